@@ -67,6 +67,10 @@ class AgentError(RuntimeError):
     """The run cannot go on. The message says what happened and what to do next."""
 
 
+class BadReply(AgentError):
+    """The model was reached, but its reply is empty, cut off or a refusal."""
+
+
 # ---- 1. The loop ---------------------------------------------------------------------------------
 
 
@@ -162,7 +166,7 @@ class MiniAgent:
         if reply.get("tool_calls"):
             reply["tool_calls"] = tidy_calls(reply["tool_calls"], self.messages)
         elif not (reply.get("content") or "").strip():
-            raise AgentError("The model's reply was empty. Ask again, or try another model.")
+            raise BadReply("The model's reply was empty. Ask again, or try another model.")
         self.messages.append(reply)
         self._trace("thought", thought_of(reply))
         return reply
@@ -247,7 +251,9 @@ def tidy_calls(calls: list[Json], history: list[Message]) -> list[Json]:
         arguments = function.get("arguments") or "{}"
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         function = {"name": function.get("name") or "unnamed", "arguments": text}
-        tidy.append({"id": call_id, "type": "function", "function": function} | pick(call, *PRIVATE))
+        tidy.append(
+            {"id": call_id, "type": "function", "function": function} | pick(call, *PRIVATE)
+        )
     return tidy
 
 
@@ -366,10 +372,7 @@ def signature_type(func: Function) -> Any:
     return dict_type(fields, extra)
 
 
-JSON_TYPES = {
-    "string": str, "integer": int, "number": int | float, "boolean": bool, "object": dict,
-    "null": None,
-}  # fmt: skip
+JSON_TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool, "object": dict}
 JSON_LIMITS = {  # Pydantic's word for each.
     "minimum": "ge", "exclusiveMinimum": "gt", "minLength": "min_length", "minItems": "min_length",
     "maximum": "le", "exclusiveMaximum": "lt", "maxLength": "max_length", "maxItems": "max_length",
@@ -384,7 +387,9 @@ def schema_type(schema: Any, root: Json) -> Any:
             others = dict(root.get("$defs", {}))
             return schema_type(others.pop(reference.split("/")[-1], {}), {"$defs": others})
         case {"enum": [*values]}:
-            return Literal[tuple(values)]
+            spelled = {str(value): value for value in values}
+            respell = pydantic.BeforeValidator(lambda value: spelled.get(str(value), value))
+            return Annotated[Literal[tuple(values)], respell]
         case {"const": value}:
             return Literal[value]
         case {"anyOf": options} | {"oneOf": options}:
@@ -397,6 +402,8 @@ def schema_type(schema: Any, root: Json) -> Any:
                 fields[name] = NotRequired[fields[name]]
             closed = schema.get("additionalProperties") is False
             return dict_type(fields, "forbid" if closed else "allow")
+        case {"type": "null"}:
+            return None
         case {"type": kind}:
             item: Any = schema_type(schema.get("items"), root)
             plain = list[item] if kind == "array" else JSON_TYPES.get(kind, Any)
@@ -406,7 +413,9 @@ def schema_type(schema: Any, root: Json) -> Any:
 
 
 def dict_type(fields: Json, extra: Any) -> Any:
-    config = pydantic.ConfigDict(extra=extra, coerce_numbers_to_str=True, regex_engine="python-re")
+    config = pydantic.ConfigDict(
+        extra=extra, coerce_numbers_to_str=True, allow_inf_nan=False, regex_engine="python-re"
+    )
     return pydantic.with_config(config)(TypedDict("Arguments", fields))  # type: ignore[operator]
 
 
@@ -500,7 +509,7 @@ class OpenAILLM:
         import openai
 
         self.provider, self.model, url, key = find_provider(*self._given)
-        self.server = f"{self.model} at {re.sub('^.*?//([^/]*@)?|[?].*', '', url)}"  # No password.
+        self.server = server_name(self.model, url)
         options: Json = {"timeout": 120, "on_retry": stop_on_timeout, **self._client_options}
         client = openai.OpenAI(base_url=url, api_key=key or "none", **options)
         if url != PROVIDERS["openai"][0]:  # The SDK would send OpenAI's headers to anyone.
@@ -559,18 +568,22 @@ class OpenAILLM:
 
     def _incoming(self, completion: Json) -> Message:
         """Turn a response into a message. Only a whole reply gets through."""
-        choice = completion["choices"][0]
+        choice = completion["choices"][0] or {}
         message = choice.get("message") or {}
         if refusal := message.get("refusal"):
-            raise AgentError(hide_keys(f"{self.server} refused: {refusal}"))
+            raise BadReply(hide_keys(f"{self.server} refused: {refusal}"))
         for reason in (choice.get("finish_reason"), choice.get("native_finish_reason")):
             if str(reason).lower() in CUT_SHORT:
                 why = f"{reason} {cause_of(choice.get('error'))}".strip()
-                raise AgentError(hide_keys(f"{self.server} was cut off ({why}); ask for less."))
-        reply = {"role": "assistant", "content": text_of(message.get("content")) or None}
+                raise BadReply(hide_keys(f"{self.server} was cut off ({why}); ask for less."))
+        reply: Message = {"role": "assistant", "content": text_of(message.get("content")) or None}
         if calls := message.get("tool_calls"):
             reply["tool_calls"] = tidy_calls(calls, [])
-        notes = {"provider": self.provider, "server": self.server, **pick(completion, "model", "usage")}
+        notes = {
+            "provider": self.provider,
+            "server": self.server,
+            **pick(completion, "model", "usage"),
+        }
         return reply | pick(message, "reasoning", *PRIVATE) | notes
 
 
@@ -610,6 +623,11 @@ def find_provider(
     return provider, name or default_name, url, key
 
 
+def server_name(model: str, url: str) -> str:
+    """Name a model and its address, without any password or query that the URL holds."""
+    return f"{model} at {re.sub('^.*?//([^/]*@)?|[?].*', '', url)}"
+
+
 def stop_on_timeout(retry: Any) -> None:
     """Let the SDK retry a passing fault, but not triple the wait for a silent server."""
     if retry.reason == "timeout":
@@ -631,7 +649,7 @@ def text_of(content: Any) -> str:
 def cause_of(body: Any) -> str:
     """Collect the explanation from an error body. Each provider nests it in its own way."""
     if isinstance(body, dict):
-        body = [*pick(body, "error", "message", "detail", "metadata", "raw", "loc", "msg").values()]
+        body = [*pick(body, *["error", "message", "param", "detail", "metadata", "raw", "loc", "msg"]).values()]
     if isinstance(body, list):
         return " ".join(filter(None, map(cause_of, body)))
     return str(body or "")
@@ -656,7 +674,7 @@ MATH = "sqrt cbrt exp log log2 log10 sin cos tan asin acos atan atan2 sinh cosh 
 MATH += "radians hypot floor ceil gcd factorial"
 FUNCTIONS: dict[str, Function] = {name: getattr(math, name) for name in MATH.split()}
 FUNCTIONS |= {"abs": abs, "round": round, "min": min, "max": max, "pow": pow, "ln": math.log}
-SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi", "#": "?"})
+SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi", "$": "", "#": "?"})
 
 
 def calculator(expression: str) -> str:
@@ -664,12 +682,14 @@ def calculator(expression: str) -> str:
     try:
         if len(expression) > MAX_EXPRESSION_CHARS:
             raise ValueError(f"the expression is longer than {MAX_EXPRESSION_CHARS} characters")
-        if re.search(r"\d,\d{3}\b", expression):  # Is max(1,500) 500 or 1500?
+        text = " ".join(expression.translate(SYMBOLS).split())
+        text = re.sub(r"([\d.]+)% ?(\*(?!\*)|of)", r"(\1 / 100) *", text)  # "15% of 80"
+        if re.search(r"\d,\d{3}\b", text):  # Is max(1,500) 500 or 1500?
             raise ValueError("ambiguous comma; write 1500 for one number, or 1, 500 for two")
-        if re.search(r"\d%\s*[-+]", expression):  # Python would read 50% - 10 as 50 % -10.
+        if re.search(r"\d%\s*[-+]", text):  # Python would read 50% - 10 as 50 % -10.
             raise ValueError("% means remainder; write 15% as 0.15")
         # Parse, never eval(): "2 + 3" becomes BinOp(Constant(2), Add(), Constant(3)).
-        tree = ast.parse(" ".join(expression.translate(SYMBOLS).split()), mode="eval")
+        tree = ast.parse(text, mode="eval")
         value = evaluate(tree.body)
     except (SyntaxError, RecursionError, MemoryError):
         return "Error: not an expression. Use only numbers and operators, as in (2 + 3) * 0.15."
@@ -868,7 +888,13 @@ def html_block(rows: list[str]) -> str:
 
 
 def html_row(label: str, text: str) -> str:
-    colours = {"user": "#38f", "assistant": "#38f", "call": "#d90", "result": "#2a6", "error": "#e44"}
+    colours = {
+        "user": "#38f",
+        "assistant": "#38f",
+        "call": "#d90",
+        "result": "#2a6",
+        "error": "#e44",
+    }
     text = printable(text)
     body = html.escape(text)
     if len(text) > 400 or text.count("\n") > 8:

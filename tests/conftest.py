@@ -1,0 +1,73 @@
+import os
+import socket
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from loopback import Server
+
+from mini_agent import MiniAgent, OpenAILLM
+
+ROOT = Path(__file__).parent.parent
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def closed_port():
+    with socket.socket() as reserved:  # Bound, so it is ours, but never listening.
+        reserved.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{reserved.getsockname()[1]}"
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path, closed_port):
+    """No keys, no .env, and no way for a search to leave the machine."""
+    for name in os.environ:
+        if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "AGENT_", "NO_COLOR")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DDGS_PROXY", closed_port)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with Server() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_MODEL", "test-model")
+        yield server
+    assert not server.refused
+
+
+@pytest.fixture
+def other():
+    with Server() as server:
+        yield server
+    assert not server.refused
+
+
+@pytest.fixture
+def llm(server):
+    return OpenAILLM()
+
+
+@pytest.fixture
+def agent(llm):
+    return MiniAgent(model=llm)
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip("the outside test data is not here")
+    return path
+
+
+def results(agent):
+    return [message["content"] for message in agent.messages if message["role"] == "tool"]
