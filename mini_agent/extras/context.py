@@ -1,0 +1,115 @@
+"""Keep a conversation within what a model can read, and a run within what you want to pay.
+
+    agent = MiniAgent(model=budget(trim(OpenAILLM(), max_tokens=8_000), max_tokens=100_000))
+
+Every request carries the whole history, so a long chat costs more with each turn, until it no
+longer fits. `trim` shortens the request. `agent.messages` keeps everything.
+"""
+
+import json
+import math
+from typing import Any
+
+from ..agent import AgentError, Message, Model, pick, shorten
+from . import is_task, notice
+
+SHORTEST_RESULT = 200  # Characters.
+
+
+def estimate(value: Any) -> int:
+    """Guess a token count, on the high side: three bytes a token, but one for each digit."""
+    data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    others = len(data.translate(None, b"0123456789"))
+    return math.ceil(others / 3) + len(data) - others
+
+
+def size(messages: list[Message]) -> int:
+    return sum(estimate(pick(message, "role", "content", "tool_calls")) for message in messages)
+
+
+def trim(llm: Model, max_tokens: int) -> Model:
+    """Wrap a model so that each request, tools included, is at most about `max_tokens` long."""
+    said = ""
+
+    def trimming(messages: list[Message], **options: Any) -> Message:
+        nonlocal said
+        room = max_tokens - (estimate(options["tools"]) if options.get("tools") else 0)
+        system = [message for message in messages if message["role"] == "system"]
+        *earlier, current = split([m for m in messages if m["role"] != "system"], is_task)
+        room -= size(system)
+        turn = fit_turn(current, room)
+        kept = newest(earlier, room - size(turn), step=max_tokens // 4)
+        dropped = len(messages) - len(system) - len(kept) - len(turn)
+        if not dropped and turn is current:
+            return llm(messages, **options)
+        losses = [f"{dropped} older messages"] * bool(dropped)
+        losses += ["parts of this turn's results"] * (turn is not current)
+        if (news := " or ".join(losses)) != said:
+            notice(f"To fit {max_tokens:,} tokens, the model is not shown {news}.")
+            said = news
+        return llm([*system, *kept, *turn], **options)
+
+    return trimming
+
+
+def split(messages: list[Message], starts_group: Any) -> list[list[Message]]:
+    """Cut a list into groups that are kept or dropped whole, so no call loses its result."""
+    groups: list[list[Message]] = [[]]
+    for message in messages:
+        if groups[-1] and starts_group(message):
+            groups.append([])
+        groups[-1].append(message)
+    return groups
+
+
+def newest(groups: list[list[Message]], room: int, step: int = 1) -> list[Message]:
+    """Drop the oldest groups until the rest fit.
+
+    Dropping `step` tokens at a time keeps the request's start the same for several turns, and
+    servers are much faster on a start that they have seen before.
+    """
+    sizes = [size(group) for group in groups]
+    excess = math.ceil((sum(sizes) - room) / max(step, 1)) * max(step, 1)
+    first = 0
+    while excess > 0 and first < len(groups):
+        excess -= sizes[first]
+        first += 1
+    return [message for group in groups[first:] for message in group]
+
+
+def fit_turn(turn: list[Message], room: int) -> list[Message]:
+    """Make the current turn fit: drop its oldest steps, then cut the latest results."""
+    if size(turn) <= room:
+        return turn
+    task, *steps = split(turn, lambda message: message["role"] == "assistant")
+    latest = steps.pop() if steps else []
+    limit = max((len(message["content"]) for message in latest[1:]), default=0)
+    cut = latest
+    while (spare := room - size(task + cut)) < 0:
+        if (limit := limit * 9 // 10) < SHORTEST_RESULT:
+            raise AgentError(
+                f"The prompt, the tools and the latest step are about {-spare:,} tokens over the "
+                "limit. Shorten the prompt, or give trim() a larger max_tokens."
+            )
+        cut = latest[:1] + [{**m, "content": shorten(m["content"], limit)} for m in latest[1:]]
+    return task + newest(steps, spare) + cut
+
+
+def budget(llm: Model, max_tokens: int) -> Model:
+    """Wrap a model so that a run stops once it has used `max_tokens`. A new prompt starts at 0."""
+    spent = 0
+
+    def budgeted(messages: list[Message], **options: Any) -> Message:
+        nonlocal spent
+        if is_task(messages[-1]):
+            spent = 0
+        if spent >= max_tokens:
+            raise AgentError(
+                f"This run has used {spent:,} tokens, and its budget is {max_tokens:,}. "
+                "Raise the budget, or ask for less."
+            )
+        reply = llm(messages, **options)
+        spent += (reply.get("usage") or {}).get("total_tokens") or size([*messages, reply])
+        return reply
+
+    return budgeted

@@ -1,0 +1,67 @@
+"""Save a conversation and pick it up later. `agent.messages` is all there is to save.
+
+{"format": "mini-agent conversation", "version": 1, "messages": [...]}
+"""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from ..agent import Message, MiniAgent, hide_keys
+from . import has_content, reading, write_atomically
+
+HEADER = {"format": "mini-agent conversation", "version": 1}
+
+
+class SavedCall(pydantic.BaseModel):
+    id: str
+    function: dict[Literal["name", "arguments"], str] = pydantic.Field(min_length=2)
+
+
+class SavedMessage(pydantic.BaseModel):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str | list[Any] | None = None
+    reasoning: str | None = None
+    tool_calls: list[SavedCall] | None = None
+    tool_call_id: str | None = None
+    usage: dict[str, Any] | None = None
+
+
+def save(agent: MiniAgent, path: str | Path) -> None:
+    """Write the conversation. An existing file is replaced only if it is a conversation too."""
+    if has_content(path):
+        read(path)
+    text = json.dumps({**HEADER, "messages": agent.messages}, indent=1, ensure_ascii=False)
+    write_atomically(path, hide_keys(text) + "\n")
+
+
+def load(agent: MiniAgent, path: str | Path) -> None:
+    """Replace the agent's conversation. Continue it with `agent.run(prompt, reset=False)`."""
+    agent.messages = read(path)
+
+
+def read(path: str | Path) -> list[Message]:
+    with reading(path) as text:
+        match json.loads(text):
+            case {"format": "mini-agent conversation", "version": 1, "messages": list(messages)}:
+                check(pydantic.TypeAdapter(list[SavedMessage]).validate_python(messages))
+                return messages
+            case {"format": "mini-agent conversation", "version": version} if version != 1:
+                raise ValueError(f"it has version {version!r}, which needs a newer MiniAgent")
+        raise ValueError("it is not a MiniAgent conversation")
+
+
+def check(messages: list[SavedMessage]) -> None:
+    """Refuse now what every provider would refuse later."""
+    waiting: set[str | None] = set()
+    for number, message in enumerate(messages, 1):
+        if message.content is None and not message.tool_calls:
+            raise ValueError(f"message {number} has no content")
+        if message.role == "tool" and message.tool_call_id in waiting:
+            waiting.remove(message.tool_call_id)
+        elif message.role == "tool" or waiting:
+            raise ValueError(f"the calls and their results do not match at message {number}")
+        else:
+            waiting = {call.id for call in message.tool_calls or []}

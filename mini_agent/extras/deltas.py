@@ -1,0 +1,78 @@
+"""Put a streamed reply back together. The server sends it in fragments, called deltas:
+
+{"content": "Let me"}  {"content": " check."}
+{"tool_calls": [{"index": 0, "id": "c1", "function": {"name": "add", "arguments": '{"a'}}]}
+{"tool_calls": [{"index": 0, "function": {"arguments": '": 5}'}}]}
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from ..agent import Json, json_object, pick, text_of
+
+
+def assemble(chunks: Iterable[Json], on_text: Callable[[str], object]) -> Json:
+    """Build the response that the server would have sent in one piece."""
+    import openai
+
+    completion: Json = {}
+    ending: Json = {}
+    message: Json = {}
+    fragments: list[Json] = []
+    texts, reasons = defaultdict(list), []
+    for chunk in chunks:
+        completion |= pick(chunk, "usage", "model")  # Usage is a running total: keep the last.
+        for choice in chunk.get("choices") or []:
+            delta = choice.get("delta") or {}
+            for field in pick(delta, "content", "refusal", "reasoning", "reasoning_content"):
+                texts[field].append(text_of(delta[field]))
+            if text := text_of(delta.get("content")):
+                on_text(text)
+            fragments += delta.get("tool_calls") or []
+            for detail in delta.get("reasoning_details") or []:
+                add_detail(message.setdefault("reasoning_details", []), detail)
+            message |= pick(delta, "extra_content")
+            reasons.append(choice.get("finish_reason"))
+            if reasons[-1] and not ending:
+                ending = pick(choice, "finish_reason", "native_finish_reason", "error")
+    # A broken stream looks like a short one, except that it never says why it finished.
+    if not ending and not (reasons[-1:] == [""] and reasons.count("") == 1):
+        raise openai.OpenAIError("the stream broke off before the reply was finished")
+    message |= {field: "".join(pieces) for field, pieces in texts.items()}
+    message["tool_calls"] = join_calls(fragments)
+    return completion | {"choices": [{**ending, "message": message}]}
+
+
+def join_calls(fragments: list[Json]) -> list[Json]:
+    """Sort fragments into calls. `index` alone won't do: it can be missing, or always 0."""
+    calls: list[Json] = []
+    latest: dict[int | None, Json] = {}
+    for fragment in fragments:
+        function, call = fragment.get("function") or {}, latest.get(fragment.get("index"))
+        new_id = call and call.get("id") and fragment.get("id") not in (None, "", call["id"])
+        named_again = (
+            call and function.get("name") and (function.get("arguments") or not fragment.get("id"))
+        )
+        if not call or new_id or (named_again and json_object("".join(call["pieces"])) is not None):
+            calls.append(call := {"pieces": [], "function": {}})
+        latest[fragment.get("index")] = latest[None] = call
+        call |= {key: fragment[key] for key in ("id", "extra_content") if fragment.get(key)}
+        call["function"]["name"] = function.get("name") or call["function"].get("name")
+        piece = function.get("arguments") or ""
+        call["pieces"].append(piece if isinstance(piece, str) else json.dumps(piece))
+    for call in calls:
+        call["function"]["arguments"] = "".join(call.pop("pieces"))
+    return calls
+
+
+def add_detail(details: list[Json], detail: Json) -> None:
+    """OpenRouter's reasoning blocks are cut into fragments too, and must go back whole."""
+    same = details and pick(details[-1], "type", "index") == pick(detail, "type", "index")
+    if same and "data" not in detail:  # Encrypted blocks come whole.
+        joined = {
+            key: details[-1].get(key, "") + detail[key] for key in pick(detail, "text", "summary")
+        }
+        details[-1] |= pick(detail, *detail) | joined
+    else:
+        details.append(detail)

@@ -1,0 +1,99 @@
+"""Long-term memory: notes that outlast the process, and are found by meaning.
+
+    agent = MiniAgent(tools=Memory("notes.db").tools)
+
+An embedding model turns a text into a vector, so that texts of like meaning point the same way.
+"My cat is called Miso" and "my pet's name" share no word that matters, but their vectors are
+close. To recall is to embed the query and take the nearest notes. The database is SQLite with
+sqlite-vec, whose transactions keep the file whole through a kill or a second process.
+"""
+
+import math
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ..agent import AgentError, Tool, hide_keys
+from . import has_content, needs
+from .embedding import embed as local_embed
+
+with needs("memory"):
+    import apsw  # Python's own sqlite3 often cannot load extensions.
+    import sqlite_vec
+
+APPLICATION_ID, VERSION = 0x4D416D6D, 1  # They go in the file's header.
+PROBE = "The quick brown fox jumps over the lazy dog."
+MAX_NOTE_CHARS = 2000
+TABLES = f"""
+    PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};
+    CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT UNIQUE, vector BLOB);
+    CREATE TABLE model (probe BLOB); INSERT INTO model VALUES (?)"""
+
+
+class Memory:
+    """A file of notes. `embed` is any function from a text to a list of floats."""
+
+    def __init__(
+        self, path: str | Path, embed: Callable[[str], Sequence[float]] = local_embed
+    ) -> None:
+        self.path, self.embed = Path(path).resolve(), embed
+        self.tools = [Tool.of(method) for method in (self.remember, self.recall, self.forget)]
+        if has_content(path) and self.path.stat().st_size < 512:  # SQLite could take it as empty.
+            raise AgentError(f"{path} is not a MiniAgent memory.")
+        # Two models' vectors can't be compared. We know a model by its vector for one sentence.
+        probe = self._vector(PROBE)
+        with self._database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            if not database.execute("SELECT count(*) FROM sqlite_master").get:
+                database.execute(TABLES, (probe,))
+            header = database.pragma("application_id"), database.pragma("user_version")
+            if header != (APPLICATION_ID, VERSION):
+                raise AgentError(f"{path} is not a MiniAgent memory of version {VERSION}.")
+            theirs, ours = (
+                array("f", database.execute("SELECT * FROM model").get),
+                array("f", probe),
+            )
+            database.execute("COMMIT")
+        if len(theirs) != len(ours) or math.dist(theirs, ours) > 0.05 * math.hypot(*ours):
+            raise AgentError(
+                f"{path} was made with another embedding model. Use that, or a new file."
+            )
+
+    def remember(self, fact: str) -> str:
+        """Save a fact that the user tells you, as a whole sentence."""
+        if not 0 < len(fact := hide_keys(fact.strip())) <= MAX_NOTE_CHARS:
+            return f"Error: a fact must be 1 to {MAX_NOTE_CHARS} characters long."
+        row = (fact, self._vector(fact))
+        with self._database() as database:
+            database.execute("INSERT OR IGNORE INTO notes (text, vector) VALUES (?, ?)", row)
+        return f"Saved: {fact}"
+
+    def recall(self, question: str) -> str:
+        """Look up the answer to a question about the user in the saved facts."""
+        nearest = "SELECT id, text FROM notes ORDER BY vec_distance_cosine(vector, ?) NULLS LAST"
+        with self._database() as database:
+            rows = database.execute(f"{nearest} LIMIT 5", (self._vector(question),)).fetchall()
+        return "\n".join(f"Note {number}: {text}" for number, text in rows) or "Nothing is saved."
+
+    def forget(self, note_number: int) -> str:
+        """Delete a saved fact, by the number that recall shows for it."""
+        with self._database() as database:
+            database.pragma("secure_delete", True)
+            delete = "DELETE FROM notes WHERE id = ? RETURNING text"
+            text = database.execute(delete, (note_number,)).get
+        return f"Forgot: {text}" if text else f"Error: there is no note {note_number}. Use recall."
+
+    def _vector(self, text: str) -> bytes:
+        return array("f", self.embed(text)).tobytes()
+
+    @contextmanager
+    def _database(self) -> Iterator[apsw.Connection]:
+        try:
+            with closing(apsw.Connection(str(self.path))) as database:
+                database.set_busy_timeout(30_000)  # Wait for another process's write to end.
+                database.enable_load_extension(True)
+                database.load_extension(sqlite_vec.loadable_path())
+                yield database
+        except apsw.Error as error:
+            raise AgentError(f"Cannot use {self.path} as a memory: {error}.") from error

@@ -1,0 +1,60 @@
+"""Carry on when a model or a tool fails.
+
+    agent = MiniAgent(model=fallback("gemini", "groq"), tools=[retry(web_search)])
+
+A conversation is only a list of messages, so any model can pick it up where another stopped.
+"""
+
+import time
+from typing import Any
+
+from ..agent import AgentError, Function, Json, Message, Model, OpenAILLM, Tool, hide_keys
+from . import notice
+
+
+def fallback(*llms: Model | str) -> Model:
+    """Use the first model until it fails, then stay with the next one that works."""
+    if not llms:
+        raise ValueError("fallback() needs at least one model.")
+    models: list[Model] = [llm if callable(llm) else OpenAILLM(llm) for llm in llms]
+    current = 0
+
+    def falling_back(messages: list[Message], **options: Any) -> Message:
+        nonlocal current
+        failures: list[str] = []
+        for index in [*range(current, len(models)), *range(current)]:
+            if failures:
+                notice(f"{failures[-1]} Falling back to model {index + 1}.")
+            try:
+                reply = models[index](messages, **options)
+                if not reply.get("tool_calls") and not (reply.get("content") or "").strip():
+                    raise AgentError("The reply was empty.")
+            except Exception as error:
+                failures.append(f"Model {index + 1}: {error}")
+            else:
+                current = index
+                return reply
+        raise AgentError(hide_keys(f"Every model failed. {' '.join(failures)}"))
+
+    return falling_back
+
+
+def retry(tool: Tool | Function, attempts: int = 3, delay: float = 0.5) -> Tool:
+    """Repeat a tool that raises or returns "Error: ...", waiting twice as long each time.
+
+    Use it only on a tool that is safe to run twice. Wrong arguments are not retried.
+    """
+    inner = Tool.of(tool)
+
+    def retrying(arguments: Json) -> Any:
+        for attempt in range(attempts - 1):
+            try:
+                result = inner.invoke(arguments)
+                if not (isinstance(result, str) and result.startswith("Error:")):
+                    return result
+            except Exception:
+                pass  # If it keeps failing, the last attempt tells the model why.
+            time.sleep(delay * 2**attempt)
+        return inner.invoke(arguments)
+
+    return inner.around(retrying)

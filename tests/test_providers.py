@@ -1,0 +1,247 @@
+import json
+import threading
+
+import pytest
+from conftest import results, shared
+from loopback import calling, check, completion, failure, step, tool_call
+
+from mini_agent import AgentError, MiniAgent, OpenAILLM, Tool
+from mini_agent.agent import PRIVATE, PROVIDERS, find_provider
+from mini_agent.extras.react import react
+from mini_agent.extras.recovery import fallback
+from mini_agent.extras.replay import call, scripted
+from mini_agent.extras.streaming import streaming
+
+KEY = "sk-test-0123456789abcdef"
+
+
+def test_no_key_says_how_to_set_one_and_how_to_do_without():
+    with pytest.raises(AgentError, match="OPENAI_API_KEY.*local_model"):
+        MiniAgent().run("hi")
+
+
+@pytest.mark.parametrize("name", [name for name in PROVIDERS if name != "ollama"])
+def test_the_only_key_picks_the_provider(monkeypatch, name):
+    monkeypatch.setenv(f"{name.upper()}_API_KEY", KEY)
+    monkeypatch.setenv("OPENAI_BASE_URL", "")
+    url, model = PROVIDERS[name]
+    assert find_provider(None) == find_provider(name) == (name, model, url, KEY)
+    assert find_provider("ollama:qwen3:4b") == ("ollama", "qwen3:4b", PROVIDERS["ollama"][0], "")
+
+
+def test_openais_key_and_headers_stay_home(server, other, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Secret: {KEY}\nAuthorization: Bearer {KEY}")
+    monkeypatch.setenv("GROQ_API_KEY", "groq-key-123")
+    monkeypatch.setitem(PROVIDERS, "groq", (other.url, "m"))
+    other.play("a", "b")
+    MiniAgent(model=OpenAILLM(base_url=other.url)).run("hi")
+    MiniAgent(model="groq").run("hi")
+    assert KEY not in str(other.headers)
+    assert other.headers[1]["authorization"] == "Bearer groq-key-123"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_key_corrected_in_dotenv_is_used_and_never_shown(server, agent, tmp_path, encoding):
+    (tmp_path / ".env").write_text(f"OPENAI_API_KEY={KEY}\r\n", encoding=encoding)
+    server.play(failure(401, f"Incorrect key {KEY}"), "ok")
+    with pytest.raises(AgentError, match=r"\[key hidden\].*check the API key"):
+        agent.run("hi")
+    (tmp_path / ".env").write_text("OPENAI_API_KEY=corrected-key # new", encoding=encoding)
+    assert agent.run() == "ok"
+    assert server.headers[1]["authorization"] == "Bearer corrected-key"
+
+
+def test_a_key_in_a_tool_result_is_hidden(monkeypatch, tmp_path, capsys):
+    monkeypatch.setenv("GROQ_API_KEY", KEY)
+    (tmp_path / "notes.txt").write_text(KEY)
+    agent = MiniAgent(model=scripted(call("read_local_file", filepath="notes.txt"), "ok"))
+    agent.run("hi")
+    assert KEY not in str(agent.messages) + capsys.readouterr().out
+
+
+def test_bad_settings_are_named(tmp_path):
+    for url in ("localhost:8080", "http://localhost:port/v1"):
+        with pytest.raises(AgentError, match="base URL"):
+            find_provider("m", url)
+    with pytest.raises(AgentError, match="Copy it again"):
+        find_provider("m", api_key="“sk-1”")
+    (tmp_path / ".env").write_text("A=1", encoding="utf-16")
+    with pytest.raises(AgentError, match="UTF-8"):
+        MiniAgent()
+
+
+def test_the_default_request(server, monkeypatch):
+    monkeypatch.delenv("OPENAI_MODEL")
+    server.play("a", "b")
+    MiniAgent(temperature=0).run("lone \ud800")
+    MiniAgent(tools=[]).run("hi")
+    first, second = server.requests
+    assert (first["model"], first["reasoning_effort"], first["temperature"]) == (
+        "gpt-6-luna",
+        "none",
+        0,
+    )
+    assert set(second) == {"model", "messages"}
+
+
+def test_a_refused_field_is_fixed_once_and_for_all(server):
+    server.play(
+        failure(400, "Function tools with reasoning_effort are not supported for X"),
+        failure(400, "Unsupported value", param="temperature"),
+        calling("calculator", expression="1"),
+        "ok",
+    )
+    assert MiniAgent(temperature=0.8).run("hi") == "ok"
+    for request in server.requests[2:]:
+        assert request["reasoning_effort"] == "none" and "temperature" not in request
+
+
+def test_react_where_there_is_only_json_object(server, llm):
+    server.play(failure(400, "This response_format type is unavailable now"), step("ok"))
+    assert MiniAgent(model=react(llm)).run("hi") == "ok"
+    assert server.requests[1]["response_format"] == {"type": "json_object"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "says"),
+    [
+        (failure(400, "gemma does not support tools"), "react"),
+        (failure(400, "Function tools with reasoning_effort are not supported"), "react"),
+        (failure(404, "no such model"), "no such model.*model's name"),
+        (failure(429, "You exceeded your current quota"), "check your quota"),
+        ((400, [{"error": {"message": "API key not valid"}}]), "not valid.*check the API key"),
+        ((422, {"detail": [{"loc": ["body", "x"], "msg": "Extra inputs"}]}), "x Extra inputs"),
+        ((200, {"error": {"message": "upstream died"}}), "upstream died"),
+        ((200, "<html>\nSign in</html>"), "Sign in"),
+        ((200, {"choices": [None]}), "empty"),
+        (completion("half an ans", finish="length"), "cut off"),
+        (completion("half", finish="content_filter"), "content_filter"),
+        (completion(calls=[tool_call("calculator", "")], finish="length"), "cut off"),
+        (completion(refusal="I won't"), "refused: I won't"),
+        (completion(" \n"), "empty"),
+    ],
+)
+def test_a_failure_is_one_line_with_its_cause(server, agent, reply, says):
+    server.otherwise = reply
+    with pytest.raises(AgentError, match=says) as raised:
+        agent.run("hi")
+    assert "\n" not in str(raised.value) and len(agent.messages) == 2
+
+
+def test_stopped_silent_and_busy_servers(server, closed_port):
+    with pytest.raises(AgentError, match="server is running") as raised:
+        MiniAgent(model=OpenAILLM("m", closed_port.replace("//", "//me:pass@"), max_retries=0)).run(
+            "hi"
+        )
+    assert "pass" not in str(raised.value)
+    server.play(lambda request: threading.Event().wait(1), failure(503, ""), failure(429, ""), "ok")
+    with pytest.raises(AgentError, match="timed out"):
+        MiniAgent(model=OpenAILLM(timeout=0.1)).run("hi")
+    assert len(server.requests) == 1
+    assert MiniAgent().run("hi") == "ok"
+
+
+@pytest.mark.parametrize("finish", ["stop", "", "tool_calls"])
+def test_odd_calls_are_tidied(server, agent, finish):
+    calls = [
+        {
+            "id": call_id,
+            "index": 0,
+            "function": {"name": "calculator", "arguments": {"expression": str(n)}},
+        }
+        for n, call_id in enumerate(["", "", "same", "same", None])
+    ]
+    server.play(*[completion(calls=calls, finish=finish)] * 2, "ok")
+    agent.run("hi")
+    assert results(agent) == list("01234") * 2
+
+
+def test_reasoning_state_goes_back_only_to_its_author(server, other, llm, capsys):
+    state = dict.fromkeys(PRIVATE, "state")
+    signed = tool_call("calculator", {"expression": "1"}) | {"extra_content": "signature"}
+    server.check = lambda request: check(request, private=PRIVATE)
+    other.check = lambda request: check(request, ids="[A-Za-z0-9]{9}")
+    server.play(
+        completion(calls=[signed], reasoning="r", annotations=[], **state), failure(402, "broke")
+    )
+    other.play("ok", "still here")
+    agent = MiniAgent(model=fallback(llm, OpenAILLM("mistral:m", other.url, KEY)))
+    assert [agent.run("hi"), agent.run("more", reset=False)] == ["ok", "still here"]
+    assert server.requests[1]["messages"][2] == {
+        "role": "assistant",
+        "tool_calls": [signed],
+        **state,
+    }
+    assert capsys.readouterr().err.count("Falling back to model 2") == 1
+
+
+# What each recording must lead to: the calls that run, the answer, or the error.
+RAN = {
+    "openai-parallel-calls": ["delete_file", "create_file"],
+    "openai-stream-parallel-calls": ["get_country", "get_product_name"],
+    "gemini-empty-id-thought-signature": ["get_current_time"],
+    "anthropic-gateway-stream-index-starts-at-1": ["read_file"],
+    "groq-call-no-content-key": ["get_something_by_name"],
+    "groq-400-tool-use-failed": [],
+    "groq-stream-tool-use-failed": [],
+    "deepseek-reasoning-parallel-calls": ["get_player_name", "roll_dice"],
+    "deepseek-stream-reasoning-parallel-calls": ["get_weather", "get_air_quality"],
+    "mistral-call-no-type": ["get_weather"],
+    "mistral-stream-empty-name-fragment": ["webSearchTool"],
+    "openrouter-call-no-arguments-key": ["find_education_content"],
+    "openrouter-stream-reasoning-details": ["get_weather"],
+    "openrouter-stream-comments-repeated-role": ["best_language_to_learn"],
+    "ollama-parallel-calls": ["weather", "best_language_to_learn"],
+    "ollama-cloud-stream-call": ["best_language_to_learn"],
+    "mistralrs-call-repeated-in-content": ["report_usage"],
+}
+ANSWERED = {
+    "azure-stream-empty-first-chunk": "Capital of Denmark.",
+    "mistral-content-list": "4",
+    "llamacpp-call-written-as-text": "```tool_code\nprint(2 - 5)\n```",
+}
+FAILED = {
+    "openai-refusal": "refused: I'm sorry",
+    "openai-length-empty-answer": "cut off",
+    "openai-404-model-not-found": "does not exist",
+    "openai-429-request-too-large": "too large.*trim",
+    "azure-429-for-oversized-prompt": "exceeded rate limit",
+    "deepseek-length-empty-arguments": "cut off",
+    "deepseek-400-context-overflow": "maximum context.*trim",
+    "mistral-401-detail": "Invalid API Key",
+    "openrouter-cut-arguments-labelled-tool-calls": "cut off",
+    "openrouter-429-cause-in-metadata": "rate-limited upstream",
+    "llamacpp-stream-length-cut-arguments": "cut off",
+    "llamacpp-400-context-overflow": "context size.*trim",
+}
+
+
+@pytest.mark.parametrize("name", [*RAN, *ANSWERED, *FAILED])
+def test_recording(server, llm, name):
+    recording = json.loads(shared(f"recorded/{name}.json").read_bytes())
+    ran, pieces = [], []
+    tools = [
+        Tool(each, "", {}, lambda each=each, **_: ran.append(each)) for each in RAN.get(name, [])
+    ]
+    agent = MiniAgent(
+        model=streaming(llm, pieces.append) if recording["stream"] else llm, tools=tools
+    )
+    server.check = lambda request: check(request, private=PRIVATE) if "groq" not in name else None
+    server.otherwise = recording["status"], recording["body"]
+    if name in FAILED:
+        with pytest.raises(AgentError, match=FAILED[name]):
+            agent.run("hi")
+        return
+    server.play(server.otherwise, "done")
+    assert agent.run("hi") == ANSWERED.get(name, "done")
+    assert ran == RAN.get(name, [])
+    assert not recording["stream"] or "".join(pieces).endswith(agent.run())
+    needed = {
+        "gemini": "extra_content",
+        "deepseek": "reasoning_content",
+        "details": "reasoning_details",
+    }
+    for field in (field for word, field in needed.items() if word in name):
+        assert server.requests[1]["messages"][2][field]

@@ -1,0 +1,140 @@
+"""Conversations, recordings and memory. tests/formats/ has a sample of each format version."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, results
+from loopback import calling
+
+from mini_agent import AgentError, MiniAgent
+from mini_agent.extras.conversation import load, save
+from mini_agent.extras.memory import Memory
+from mini_agent.extras.replay import call, human, recorded, scripted
+
+FORMATS = ROOT / "tests/formats"
+HEADER = '{"format": "mini-agent conversation", "version": %s, "messages": %s}'
+
+
+def letters(text):
+    return [text.count(letter) for letter in "abcdefghijklmnopqrstuvwxyz"]
+
+
+def test_a_half_done_conversation_resumes_without_its_key(server, agent, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret-key")
+    server.play(calling("calculator", expression="6*7"), "42")
+    next(agent.steps("é \ud800 sk-secret-key"))
+    save(agent, "chat.json")
+    assert "é \\ud800 [key hidden]" in Path("chat.json").read_text(encoding="utf-8")
+    load(later := MiniAgent(), "chat.json")
+    assert later.run() == "42" and results(later) == ["42"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{", "[]", '{"messages": []}', "[" * 100_000, HEADER % (2, []), HEADER % (1, "[1]"),
+        HEADER % (1, '[{"role": "user"}]'), HEADER % (1, '[{"role": "tool", "content": "x"}]'),
+    ],
+    ids=range(8),
+)  # fmt: skip
+def test_a_damaged_or_foreign_file_is_left_alone(text):
+    Path("f").write_text(text)
+    uses = [
+        lambda: load(MiniAgent(), "f"),
+        lambda: save(MiniAgent(), "f"),
+        lambda: Memory("f", letters),
+    ]
+    for use in [*uses, lambda: recorded("f"), lambda: recorded("f", scripted())]:
+        with pytest.raises(AgentError, match="f"):
+            use()
+    assert Path("f").read_text() == text
+
+
+def test_a_failed_save_keeps_the_old_file(monkeypatch, tmp_path):
+    save(agent := MiniAgent(), "f")
+    before = Path("f").read_bytes()
+    agent.messages.clear()
+    monkeypatch.setattr("os.fsync", lambda _: open(""))  # noqa: SIM115
+    with pytest.raises(AgentError, match="Cannot write"):
+        save(agent, "f")
+    assert Path("f").read_bytes() == before and len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize("windows", [False, True])
+def test_version_1_files_open(windows):
+    for name in ("conversation-1.json", "recording-1.jsonl"):
+        text = (FORMATS / name).read_text(encoding="utf-8")
+        Path(name).write_bytes(
+            ("\ufeff" + text.replace("\n", "\r\n") if windows else text).encode()
+        )
+    load(agent := MiniAgent(), "conversation-1.json")
+    assert (agent.run(), results(agent)) == ("It is 42.", ["42"])
+    assert MiniAgent("Be brief.", recorded("recording-1.jsonl"), tools=[]).run("Hi") == "Hello."
+    assert (
+        Memory(shutil.copy(FORMATS / "memory-1.db", "."), letters).recall("cat") == "Note 1: a cat"
+    )
+
+
+def test_record_and_replay(server, llm):
+    server.play(calling("calculator", "", expression="6*7"), "42")
+    (live := MiniAgent(model=recorded("run.jsonl", llm))).run("go")
+    (again := MiniAgent(model=recorded("run.jsonl"))).run("go")
+    assert again.messages == live.messages and len(server.requests) == 2
+    with pytest.raises(AgentError, match="no more replies"):
+        again.run("go")
+    with pytest.raises(AgentError, match="Message 2 differs.*go.*stop"):
+        MiniAgent(model=recorded("run.jsonl")).run("stop")
+    with pytest.raises(AgentError, match="tools"):
+        MiniAgent(model=recorded("run.jsonl"), tools=[]).run("go")
+
+
+def test_a_script_runs_out_and_a_human_can_be_the_model(monkeypatch, capsys):
+    with pytest.raises(AgentError, match="ran out"):
+        MiniAgent(model=scripted(call("calculator", expression="1"))).run("go")
+    lines = iter(['calculator {"expression": "6*7"}', "", "It is 42."])
+    monkeypatch.setattr("builtins.input", lambda prompt: next(lines))
+    assert MiniAgent(model=human(), verbose=False).run("go") == "It is 42."
+    assert json.loads(capsys.readouterr().out.splitlines()[-1])["content"] == "42"
+
+
+def test_remember_recall_forget():
+    memory = Memory("m.db", letters)
+    assert memory.recall("x") == "Nothing is saved."
+    for fact in ("aaa'); DROP TABLE notes; --", "zzz", "zzz", "123"):
+        memory.remember(fact)
+    assert memory.recall("z").startswith("Note 2: zzz") and memory.recall("z").count("Note") == 3
+    assert memory.forget(2) == "Forgot: zzz" and b"zzz" not in Path("m.db").read_bytes()
+    assert memory.forget(2).startswith("Error:") and memory.remember(" ").startswith("Error:")
+
+
+def test_memory_refuses_another_model_or_database():
+    Memory("m.db", letters)
+    for embed in (lambda text: letters(text)[::-1], lambda text: [1.0]):
+        with pytest.raises(AgentError, match="another embedding model"):
+            Memory("m.db", embed)
+    sqlite3.connect("other.db").execute("CREATE TABLE t (x)").connection.close()
+    with pytest.raises(AgentError, match="not a MiniAgent memory"):
+        Memory("other.db", letters)
+
+
+def test_memory_survives_two_writers_killed_in_mid_write():
+    program = (
+        "import os; from mini_agent.extras.memory import Memory; m = Memory('m.db', lambda t: [1])\n"
+        "for n in range(10**4): print(m.remember(f'{os.getpid()} {n}')[7:], flush=True)"
+    )
+    command = [sys.executable, "-c", program]
+    writers = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
+    confirmed = set()
+    for writer in writers:
+        confirmed |= {writer.stdout.readline().strip() for _ in range(20)}
+        writer.kill()
+        confirmed |= set(writer.communicate()[0].splitlines())
+    Memory("m.db", lambda text: [1]).remember("afterwards")
+    database = sqlite3.connect("m.db")
+    assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+    assert confirmed <= {text for (text,) in database.execute("SELECT text FROM notes")}
