@@ -1,0 +1,49 @@
+"""Get dependable tool use out of a very small model. `local_model` is wrapped in this.
+
+A 1.7B model reads well and can write down the right sum, but it does the sum wrong and is poor
+at deciding what comes next. So we let it draft a reply in plain words, and check that in code:
+
+    "The rent is 1375 * 18 = $24,810."  ->  24,810 came from nowhere  ->  calculator("1375 * 18")
+
+Read checks.py next. Hosted models need none of this, and never pay for it.
+"""
+
+from typing import Any
+
+from ...agent import Json, Message, Model, pick, tidy_calls, total_usage
+from ..react import retell
+from . import checks
+from .grounding import numbers
+from .situation import USE, Situation
+
+
+def coach(llm: Model) -> Model:
+    """Wrap a model whose server continues an unfinished assistant message, as llama.cpp does."""
+
+    def coached(
+        messages: list[Message], tools: list[Json] | None = None, **options: Any
+    ) -> Message:
+        if not tools:
+            return llm(list(retell(messages)), **options)
+        now = Situation(llm, messages, tools, options)
+        reply = decide(now)
+        if calls := reply.get("tool_calls"):
+            reply["tool_calls"] = tidy_calls(calls, messages)
+        notes = pick(now.replies[-1], "provider", "model")
+        return {"role": "assistant", **reply, **notes, "usage": total_usage(now.replies)}
+
+    return coached
+
+
+def decide(now: Situation) -> Message:
+    if not now.steps and (reply := now.choose_call(list(now.tools))):
+        return reply
+    # Don't show a draft as it is written if it may well hold a wrong sum.
+    draft = now.say(live=bool(now.just_calculated) or not numbers(now.given))
+    if reply := checks.first_objection(now, draft):
+        return reply
+    if checks.is_no_answer(now, draft):
+        draft = now.say(f"The answer is {now.just_calculated}".strip())
+        if reply := checks.first_objection(now, draft):
+            return reply
+    return {"content": USE.sub("", draft).strip()}

@@ -1,0 +1,98 @@
+"""Each check reads a draft, and returns the tool call that must come first, if there is one."""
+
+import re
+
+from ...agent import Message
+from .grounding import FILE_NAME, made_up_numbers, numbers, one_sum, stems
+from .situation import USE, Situation
+
+SHORT = 500  # Characters. A longer text mentions files and numbers in passing.
+
+
+def unread_file(now: Situation, draft: str) -> Message | None:
+    """It may not talk about a file that it has not opened, or guess when a file points on."""
+    if "read_local_file" not in now.one_liners:
+        return None
+    names = FILE_NAME.findall(now.task)
+    guessing = made_up_numbers(draft, now.given) or stems(draft) - stems(now.given)
+    for step in now.steps:
+        if step.name == "read_local_file" and step.worked:
+            pointed = FILE_NAME.findall(step.result) if len(step.result) < SHORT else []
+            names += [name for name in pointed if guessing or name in draft]
+    for name in sorted(names, key=lambda name: name not in draft):
+        asked = f"Use read_local_file: {name}" in draft
+        if call := now.call(
+            "read_local_file", name, "" if asked else f"(Check: {name} is unread.)"
+        ):
+            return call
+    return None
+
+
+def unsearched(now: Situation, draft: str) -> Message | None:
+    """It may not skip a search that the task asks for, or look for facts in an invented file."""
+    if "web_search" not in now.one_liners or now.steps or "Use web_search" in draft:
+        return None
+    if "search" in re.findall(r"\w+", now.task.lower()) or invents_file(now, draft):
+        return asked_for(now, now.say("Use web_search:"))
+    return None
+
+
+def invents_file(now: Situation, draft: str) -> bool:
+    wanted = [text.strip(" .") for name, text in USE.findall(draft) if name == "read_local_file"]
+    about_files = stems("read_local_file") & stems(now.task)
+    return not about_files and any(name not in now.given for name in wanted)
+
+
+def asked_for(now: Situation, draft: str) -> Message | None:
+    """The plain case: the draft says "Use TOOL: ARGUMENT"."""
+    for found in USE.finditer(draft):
+        name, argument = found[1], found[2].strip().rstrip(".")
+        if name == "calculator":
+            argument = one_sum(draft[found.start(2) :]) or argument.partition("=")[0].strip()
+        usable = argument and name in now.one_liners and not invents_file(now, found[0])
+        if usable and (call := now.call(name, argument, draft[: found.start()])):
+            return call
+    return None
+
+
+def unused_tool(now: Situation, draft: str) -> Message | None:
+    """It may not stop a step early: with a wanted tool untouched, an error, or a made-up number."""
+    if not now.steps:
+        return None
+    worked = " ".join(step.name for step in now.steps if step.worked)
+    names = [name for name in now.others if stems(name) & (stems(now.task) - stems(worked))]
+    if not now.steps[-1].worked:
+        names = [name for name in now.others if all(name != step.name for step in now.steps)]
+    elif not names and made_up_numbers(draft, now.given):
+        names = list(now.tools)
+    return now.choose_call(names)
+
+
+def own_sum(now: Situation, draft: str) -> Message | None:
+    """A number that is in no prompt or result was worked out in its head. Use the calculator."""
+    if "calculator" not in now.one_liners or not made_up_numbers(draft, now.given):
+        return None
+    known = numbers(now.given)
+    expression = one_sum(draft)
+    if not expression and not now.just_calculated and len(draft) < SHORT // 2:
+        enough = len(known) >= (1 if now.steps else 2)
+        redone = now.say("Use calculator:") if enough else ""
+        expression = one_sum(f"{redone} =")
+    if numbers(expression) & known:
+        return now.call("calculator", expression, "(Check: that sum needs the calculator.)")
+    return None
+
+
+CHECKS = [unread_file, unsearched, asked_for, unused_tool, own_sum]
+
+
+def first_objection(now: Situation, draft: str) -> Message | None:
+    return next(filter(None, (check(now, draft) for check in CHECKS)), None)
+
+
+def is_no_answer(now: Situation, draft: str) -> bool:
+    """Catch a repeated call, a miscopied result, and "it is in that file" after reading it."""
+    read = {str(value) for step in now.steps if step.worked for value in step.arguments.values()}
+    points_back = read & set(FILE_NAME.findall(draft)) - set(FILE_NAME.findall(now.task))
+    miscopied = now.just_calculated and made_up_numbers(draft, now.given)
+    return bool(USE.search(draft) or miscopied or (points_back and len(draft) < SHORT // 4))

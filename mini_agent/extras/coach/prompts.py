@@ -1,0 +1,127 @@
+"""What the coach says to a small model.
+
+A small model copies what it sees: shown its own earlier steps, it repeats them. So each request
+is laid out afresh, as the results so far and then the task, just like the worked examples.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+from ...agent import SYSTEM_PROMPT, Json, Message, json_object
+from .. import is_task
+from ..schema import dumps
+
+RULES = "Do the user's task. To use a tool, end your reply with: Use TOOL: ARGUMENT"
+CALLING = """You are an expert at calling functions. Choose the function that serves the question, \
+and take its arguments from the question. If no function can be used, reply with an empty list.
+
+You have access to the following tools:
+<tools>{}</tools>
+
+Reply only in this format:
+[{{"name": "func_name", "arguments": {{"argument": "value"}}}}]"""
+
+
+class Step(NamedTuple):
+    name: str
+    arguments: Json
+    result: str
+
+    @property
+    def worked(self) -> bool:
+        return not self.result.startswith("Error:")
+
+
+class Turn(NamedTuple):
+    task: str
+    steps: list[Step]
+    answers: list[str]
+
+
+def example(task: str, reply: str, name: str = "", argument: str = "", result: str = "") -> Turn:
+    return Turn(task, [Step(name, {"": argument}, result)] if name else [], [reply])
+
+
+HALL = (
+    "read_local_file",
+    "hall.txt",
+    "Manager: Abel Roy\nTables: 8\nChairs: 52\nCost per chair: $31",
+)
+NILE = "What is half the length of the Nile? Look it up."
+EXAMPLES = [
+    example("Take 14 from 62, then triple it.", "Use calculator: (62 - 14) * 3"),
+    example("What colour is a ripe banana?", "A ripe banana is yellow."),
+    example("Who manages the hall in hall.txt?", "Use read_local_file: hall.txt"),
+    example("How many chairs are in hall.txt?", "There are 52 chairs.", *HALL),
+    example("What do all the chairs in hall.txt cost?",
+        "There are 52 chairs and each costs $31. Use calculator: 52 * 31", *HALL),
+    example("When is the party? See plan.md.", "The time is not here. Use read_local_file: invite.txt",
+        "read_local_file", "plan.md", "All details are in invite.txt."),
+    example(NILE, "Use web_search: length of the Nile"),
+    example(NILE, "The Nile is 6650 km long. Use calculator: 6650 / 2",
+        "web_search", "length of the Nile", "1. Nile\n   The Nile is 6,650 km long."),
+    example("Search for the bus times.", "I could not find out: the search is offline.",
+        "web_search", "bus times", "Error: offline"),
+    example("A $80 lamp is 15% off. What is the price now?", "The price is $68.",
+        "calculator", "80 - 80 * 0.15", "68"),
+    example("Say good night in French.", "Bonne nuit."),
+]  # fmt: skip
+
+
+def read_turns(messages: list[Message]) -> list[Turn]:
+    turns: list[Turn] = []
+    calls: Json = {}
+    for message in messages:
+        if is_task(message):
+            turns.append(Turn(message["content"], [], []))
+        elif message.get("tool_calls"):
+            calls = {call["id"]: call["function"] for call in message["tool_calls"]}
+        elif message["role"] == "tool":
+            call = calls[message["tool_call_id"]]
+            arguments = json_object(call["arguments"]) or {}
+            turns[-1].steps.append(Step(call["name"], arguments, message["content"].strip()))
+        elif message["role"] == "assistant" and turns:
+            turns[-1].answers.append(message["content"])
+    return turns
+
+
+def lay_out(turns: list[Turn]) -> list[Message]:
+    """Put what was looked up before the task, and what was worked out after it."""
+    messages = []
+    for task, steps, answers in turns:
+        before, after = "", ""
+        if steps and steps[-1].worked:  # An error that it has got past would only distract.
+            steps = [step for step in steps if step.worked]
+        for name, arguments, result in steps:
+            values = ", ".join(map(str, arguments.values()))
+            if name == "calculator":
+                after += f"\nCalculator: {values} = {result}"
+            else:
+                before += f"{name}({values}) gave:\n{result}\n\n"
+        messages.append({"role": "user", "content": f"{before}Task: {task}{after}"})
+        messages += [{"role": "assistant", "content": answer} for answer in answers[-1:]]
+    return messages
+
+
+def prose_prompt(system: str, names: list[str], turns: list[Turn]) -> list[Message]:
+    """Ask for a reply in plain words. The start never changes, so the server's cache holds."""
+    rules = f"{RULES}\nTools: {', '.join(names)}\n\n" if names else ""
+    usable = [each for each in EXAMPLES if {*re.findall(r"Use (\w+)", each.answers[0])} <= {*names}]
+    return [{"role": "system", "content": f"{rules}{system}"}, *lay_out(usable + turns)]
+
+
+def calling_prompt(system: str, tools: list[Json], turns: list[Turn]) -> list[Message]:
+    """Ask for a function call, in the form that small models are trained on."""
+    rules = CALLING.format(dumps([lean(tool) for tool in tools]))
+    system = "" if system == SYSTEM_PROMPT else f"\n\n{system}"
+    return [{"role": "system", "content": rules + system}, *lay_out(turns)]
+
+
+def lean(schema: Any) -> Any:
+    """Leave out the parts of a schema that tell the model nothing."""
+    if not isinstance(schema, dict):
+        return schema
+    noise = {
+        key for key in ("title", "additionalProperties") if not isinstance(schema.get(key), dict)
+    }
+    return {key: lean(value) for key, value in schema.items() if key not in noise}
