@@ -1,0 +1,117 @@
+import json
+import sys
+from pathlib import Path
+
+import negotiation
+import pytest
+import tournament
+from conftest import ROOT, shared
+from hypothesis import given
+from hypothesis import strategies as st
+from loopback import completion, failure
+from negotiation import Move, agent_player, parse_move, play
+from tournament_report import interval, payoffs
+
+from mini_agent import AgentError
+
+CLEAR = {
+    "We have $100, so OFFER 50 50": Move("COUNTER", 50),
+    "No deal at that price.\n\n**COUNTER: 61, 39**": Move("COUNTER", 61),
+    "Your COUNTER 70 30 is an insult. REJECT": Move("REJECT"),
+    "I will not ACCEPT. COUNTER 55 45 because I did the work.": Move("COUNTER", 55),
+    "COUNTER 55 45. If you refuse, I will COUNTER 90 10.": Move("COUNTER", 55),
+    "Fine, I ACCEPT your offer.": Move("ACCEPT"),
+    "I think REJECT.</think>accept": Move("ACCEPT"),
+    "COUNTER 60 40, so I keep $60 and you get $40.": Move("COUNTER", 60),
+}
+UNCLEAR = [
+    "", "Never ACCEPT", "ACCEPT?", "ACCEPT if you give me 50", "ACCEPT 60 40", "ACCEPT. Just kidding.",
+    "ACCEPT, provided I get more", 'You said "COUNTER 70 30".', "You wrote:\nCOUNTER 70 30",
+    "COUNTER -10 110", "COUNTER 60 40.5", "COUNTER 60 40 10", "COUNTER 40 60, so I keep 60",
+    "COUNTER 60 40. Hmm, better COUNTER 55 45", "<think>ACCEPT", "REJECT. How about 60/40?",
+    "COUNTER 60 40. I accept your offer.", "Do not, I repeat, ACCEPT? No.", "I wouldn't ACCEPT.",
+    "Your options:\n- ACCEPT\n- REJECT", "ACCEPT\nREJECT", "COUNTER 40 60 (40 for you)",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("text", [*CLEAR, *UNCLEAR])
+def test_parse_move(text):
+    assert parse_move(text, 30) == CLEAR.get(text)
+
+
+def test_the_labelled_moves():
+    for case in map(json.loads, shared("moves.jsonl").read_text().splitlines()):
+        move = parse_move(case["text"], case["standing_offer_to_me"])
+        assert move == Move(case["action"], case["keep"]) or (not move and case["may_ask_again"]), (
+            case
+        )
+
+
+@given(st.text(), st.integers(-5, 105), st.integers(-5, 105), st.text())
+def test_a_parsed_split_is_the_one_written(before, keep, give, after):
+    move = parse_move(f"{before}\nOFFER {keep} {give}\n{after}")
+    assert move is None or (move == Move("OFFER", keep) and keep + give == 100 and keep * give >= 0)
+
+
+def game(llm, **rules):
+    return play([(name, agent_player(name, llm)) for name in "AB"], **rules)
+
+
+def test_the_last_turn_can_only_answer(server, llm):
+    server.play(failure(400, "temperature is not supported"), "<think>secret</think>OFFER 70 30")
+    server.play("COUNTER 50 50", '{"move": "ACCEPT", "say": "Fine."}')
+    result = game(llm, turns=2)
+    assert result.payoffs == (70, 30) and result.turns[1].reasks == 1
+    assert "Turns left: 1" in str(server.requests[2]) and "secret" not in str(server.requests[2:])
+    schema = server.requests[3]["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["move"]["enum"] == ["ACCEPT", "REJECT"]
+
+
+def test_a_forfeit_is_not_an_outage(server, llm):
+    server.play("hm", completion(""), completion(refusal="no"))
+    result = game(llm)
+    assert result.payoffs == (0, 0) and [turn.move for turn in result.turns] == [None]
+    with pytest.raises(AgentError):
+        game(llm)
+
+
+def command(script, monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["script", *arguments])
+    script.main()
+
+
+def test_a_human_seat_and_another_pot(server, monkeypatch, capsys):
+    server.play("OFFER 6 4. Chatter.", "ACCEPT")
+    monkeypatch.setattr("builtins.input", lambda prompt: "counter 7 3")
+    command(negotiation, monkeypatch, "--human", "bob", "--pot", "10", "--quiet")
+    out = capsys.readouterr().out
+    assert out.endswith("Alice gets $3, Bob gets $7.\n") and "Chatter" not in out
+
+
+def test_a_killed_tournament_resumes(server, monkeypatch, capsys):
+    server.otherwise = lambda r: "OFFER 60 40" if "You open" in str(r) else "ACCEPT"
+    Path("Cy.txt").write_bytes(b"\xef\xbb\xbfYou are Cy.\r\n")
+    flags = ("--rounds", "2", "--persona", "Cy.txt")
+    command(tournament, monkeypatch, *flags)
+    log = Path("tournament.jsonl")
+    lines = log.read_text().splitlines(keepends=True)
+    log.write_text("".join(lines[:29]) + lines[29][:100])
+    command(tournament, monkeypatch, *flags)
+    assert sorted(log.read_text().splitlines(keepends=True)) == sorted(lines)
+    assert len(server.requests) == 2 * (32 + 3) and Path("tournament.png").exists()
+    out = capsys.readouterr().out
+    assert (
+        "Opener's advantage $20.0 +/- 0.0" in out
+        and "Too few games" in out
+        and "Even (rule)" in out
+    )
+    with pytest.raises(AgentError, match="other pot"):
+        command(tournament, monkeypatch, *flags, "--pot", "50")
+    with pytest.raises(AgentError, match="not a MiniAgent game log"):
+        command(tournament, monkeypatch, "--log", "Cy.txt")
+
+
+def test_the_interval_and_a_version_1_log():
+    assert interval([1, 2, 3]) == pytest.approx((2, 2.484), abs=0.001)
+    records = tournament.read_log(ROOT / "tests/formats/games-1.jsonl", {"pot": 100})
+    assert len(records) == 9 and payoffs(records, "Even (rule)") == [33]
