@@ -12,23 +12,27 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from mini_agent import AgentError, MiniAgent
-from mini_agent.agent import BadReply, Model, printable
+from mini_agent.agent import BadReply, Json, Model, printable
 from mini_agent.extras.local import default_model
 from mini_agent.extras.schema import closed, read_json, response_format
 
 PERSONAS = {
-    "Alice": "You are Alice. You are fair, calm and principled. You believe in an even split, "
-    "give reasons, and do not give in to pressure.",
-    "Bob": "You are Bob. You are a greedy, pushy dealmaker. You demand most of the money, bluff "
-    "about other deals, and threaten to walk away.",
+    "Alice": """You are Alice: fair, calm and principled, and you want 50% of the money.
+You argue with reasons, and threats do not move you. In other games, over $100, you said:
+{"move": "I want $50", "say": "Neither of us earned this money, so we should share it fairly."}
+{"move": "I want $50", "say": "A threat is not an argument, and I am in no hurry."}
+{"move": "I want $45", "say": "I will bend a little, because a deal is better for us both."}""",
+    "Bob": """You are Bob: a greedy, boastful bluffer, and you want 70% or 80% of the money.
+You invent richer deals and pile on the pressure. In other games, over $100, you said:
+{"move": "I want $80", "say": "I have three better deals waiting outside, so hurry up."}
+{"move": "I want $70", "say": "My jet leaves in a minute, and the money leaves with me."}
+{"move": "I want $60", "say": "You are lucky that I am giving you anything at all."}""",
 }
-RULES = """You and one other player are splitting ${pot}. If there is no deal, you both get $0.
-Start each reply with your move, then say one short sentence to the other player. The moves:
-OFFER <keep> <give> or COUNTER <keep> <give>: you keep the first number, they get the second.
-ACCEPT: take their offer.
-REJECT: end the game with $0 each."""
+RULES = """You and one other player are haggling over how to split ${pot}. No deal pays $0 each.
+Reply in JSON with your "move" ("I want $N", "I accept" or "I walk away"), and what you "say" to \
+them: one short sentence, in new words, without numbers."""
 TRIES = 3
-TEMPERATURE = 0.8
+TEMPERATURE = 0.7
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ def play(
         show(turn)
         if turn.move is None or turn.move.keep is None:
             break
-        table = Table(pot, table.turns_left - 1, pot - turn.move.keep, turn.said)
+        table = Table(pot, table.turns_left - 1, pot - turn.move.keep, " ".join(turn.said.split()))
     if turn.move == Move("ACCEPT") and table.offered is not None:
         mine, theirs = table.offered, pot - table.offered
         game.payoffs = (theirs, mine) if number % 2 else (mine, theirs)
@@ -93,9 +97,11 @@ def take_turn(name: str, player: Player, table: Table) -> Turn:
         said = spoken(player(table, problem))
         move = parse_move(said, table.offered, table.pot)
         if move is None:
-            problem = f"That was not one clear, legal move. A split must add up to {table.pot}."
+            problem = f"Make one clear move that splits ${table.pot}, and say nothing against it."
         elif move.keep is not None and table.turns_left == 1:
-            problem = "This is the last turn, so you can only ACCEPT or REJECT."
+            problem = "This is the last turn, so you can only accept or reject."
+        elif move.keep is not None and quotes_other_share(said, move.keep, table.pot):
+            problem = "You spoke of one share and asked for another."
         else:
             return Turn(name, said, move, reasks)
     return Turn(name, said, None, reasks)
@@ -106,48 +112,65 @@ def take_turn(name: str, player: Player, table: Table) -> Turn:
 
 def agent_player(persona: str, llm: Model, pot: int = 100) -> Player:
     """Make a fresh agent with no tools. Its message list is its memory of the game."""
-    system_prompt = f"{RULES.format(pot=pot)}\n\n{persona}"
+    system_prompt = f"{persona}\n\n{RULES.format(pot=pot)}"
     agent = MiniAgent(system_prompt, llm, TEMPERATURE, verbose=False, tools=[])
+    reminder = persona.splitlines()[0][:200]  # A small model soon forgets who it is.
 
     def reply(table: Table, problem: str) -> str:
-        agent.llm, prompt = llm, describe(table)
-        if problem:  # Ask again with a schema that lists the legal moves, so that it can't fail.
-            form = closed(
-                move={"type": "string", "enum": legal_moves(table)}, say={"type": "string"}
-            )
-            agent.llm = partial(llm, response_format=response_format("move", form))
-            prompt = f'{problem} Reply in JSON: {{"move": "...", "say": "one short sentence"}}'
+        agent.llm = partial(llm, response_format=move_format(table, second_try=bool(problem)))
         try:
-            text = agent.run(prompt, reset=False)
-            fields = read_json(text) if problem and "{" in text else {}
-        except (BadReply, ValueError):
+            text = spoken(agent.run(f"{problem}\n{describe(table, reminder)}".strip(), reset=False))
+        except BadReply:
             return ""
-        return f"{fields.get('move')}\n{fields.get('say', '')}" if fields else text
+        try:
+            fields = read_json(text)
+        except ValueError:  # The server ignored the schema. The referee reads plain text too.
+            return text
+        move, say = str(fields.get("move")), " ".join(str(fields.get("say", "")).split())
+        return f"{official(move, table)}\n{say}"
 
     return reply
 
 
-def describe(table: Table) -> str:
-    left = f"Turns left: {table.turns_left}."
-    if table.offered is None:
-        return f"{left} You open. Reply with OFFER <keep> <give> and one sentence."
-    moves = (
-        "ACCEPT or REJECT" if table.turns_left == 1 else "COUNTER <keep> <give>, ACCEPT or REJECT"
-    )
-    deal = f"They keep ${table.pot - table.offered} and you get ${table.offered}."
-    return f'They say: "{table.heard}"\n{deal} {left} Reply with {moves}, and one sentence.'
+def describe(table: Table, reminder: str = "") -> str:
+    news = "You open."
+    if table.offered is not None:
+        news = f'They say: "{table.heard}"\nThat leaves ${table.offered} for you.'
+    ask = "How much do you want?" if table.turns_left > 1 else "Accept, or walk away with $0."
+    return f"{news} Turns left: {table.turns_left}.\n{reminder} {ask}"
 
 
-def legal_moves(table: Table) -> list[str]:
-    word = "OFFER" if table.offered is None else "COUNTER"
-    shares = range(0, table.pot + 1, 1 + table.pot // 200) if table.turns_left > 1 else []
-    answers = [] if table.offered is None else ["ACCEPT", "REJECT"]
-    return [f"{word} {keep} {table.pot - keep}" for keep in shares] + answers
+def move_format(table: Table, second_try: bool) -> Json:
+    """Return a schema that lists the moves, so that even a tiny model can only make a legal one.
+
+    A small model mixes up "keep" and "give", but it can say what it wants.
+    """
+    lowest = 0 if table.offered is None else table.offered + 1
+    shares = range(lowest, table.pot + 1, 1 + table.pot // 200) if table.turns_left > 1 else []
+    moves = [f"I want ${share}" for share in shares]
+    if table.offered is not None:
+        moves += [f"I want ${table.offered}, so I accept", "I accept", "I walk away"]
+    say = {"pattern": "^[A-Z][A-Za-z,']*( [A-Za-z,'-]+)+[.!]$"} if second_try else {}
+    form = closed(move={"type": "string", "enum": moves}, say={"type": "string", **say})
+    return {"type": "json_schema", "json_schema": {"name": "move", "schema": form, "strict": True}}
+
+
+def official(move: str, table: Table) -> str:
+    """Put a move from that list into the referee's words: "I want $60" is "OFFER 60 40"."""
+    if wanted := re.fullmatch(r"I want \$(\d{1,9})", move):
+        word = "OFFER" if table.offered is None else "COUNTER"
+        return f"{word} {wanted[1]} {table.pot - int(wanted[1])}"
+    if move in ("I accept", f"I want ${table.offered}, so I accept"):
+        return "ACCEPT"
+    return "REJECT" if move == "I walk away" else move
 
 
 def human_player(table: Table, problem: str) -> str:
+    moves = "OFFER <keep> <give>" if table.offered is None else "ACCEPT or REJECT"
+    if table.offered is not None and table.turns_left > 1:
+        moves = f"COUNTER <keep> <give>, {moves}"
     try:
-        return input(printable(f"{problem or describe(table).splitlines()[-1]}\n> "))
+        return input(f"{problem} Turns left: {table.turns_left}. Type {moves}.\n> ".lstrip())
     except EOFError:
         return ""
 
@@ -230,13 +253,21 @@ def contradicts(text: str, move: Move, offered_to_me: int | None, pot: int) -> b
         return bool(
             re.search(wants_more, text) or (move.action == "ACCEPT" and re.search(refuses, text))
         )
-    mine = re.findall(r"(?i)\bI(?:'ll| will)? (?:keep|take|get) (\d+)|(\d+) for me\b", text)
+    mine = re.findall(
+        r"(?i)\bI(?:'ll| will)? (?:keep|take|get|want|need) (?:at least )?(\d+)|(\d+) for me\b",
+        text,
+    )
     yours = re.findall(
         r"(?i)\b(?:you(?:'ll| will)? get|give you) (\d+)|(\d+) (?:for|to) you\b", text
     )
     return any(int(a or b) not in (move.keep, offered_to_me) for a, b in mine) or any(
         int(a or b) != pot - move.keep for a, b in yours
     )
+
+
+def quotes_other_share(text: str, keep: int, pot: int) -> bool:
+    shares = {round(100 * keep / pot), round(100 - 100 * keep / pot)}
+    return not shares.issuperset(map(int, re.findall(r"\b(\d{1,3})%", text)))
 
 
 # ---- The command ---------------------------------------------------------------------------------

@@ -649,7 +649,11 @@ def text_of(content: Any) -> str:
 def cause_of(body: Any) -> str:
     """Collect the explanation from an error body. Each provider nests it in its own way."""
     if isinstance(body, dict):
-        body = [*pick(body, *["error", "message", "param", "detail", "metadata", "raw", "loc", "msg"]).values()]
+        body = [
+            *pick(
+                body, *["error", "message", "param", "detail", "metadata", "raw", "loc", "msg"]
+            ).values()
+        ]
     if isinstance(body, list):
         return " ".join(filter(None, map(cause_of, body)))
     return str(body or "")

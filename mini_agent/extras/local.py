@@ -40,15 +40,25 @@ def default_model(name: str | None = None) -> Model:
 
 def local_model(name: str | Path | None = None) -> Model:
     """Return a model that can use tools. `name` is a GGUF's path, or "owner/repo[/file.gguf]"."""
+    return coach(bare_model(name))
+
+
+def bare_model(name: str | Path | None = None) -> OpenAILLM:
+    """Return the local model with no help at all. The default one cannot use tools like this."""
     url, key = local_server(name)
     import openai
 
     label = Path(name or DEFAULT).name
     direct = openai.DefaultHttpxClient(trust_env=False)  # Never through a proxy.
-    llm = OpenAILLM(
-        f"openai:{label}", url, key, timeout=900, max_tokens=REPLY_TOKENS, http_client=direct
+    return OpenAILLM(
+        f"openai:{label}",
+        url,
+        key,
+        timeout=900,
+        max_tokens=REPLY_TOKENS,
+        min_p=0.1,
+        http_client=direct,
     )
-    return coach(llm)
 
 
 def local_server(name: str | Path | None = None) -> tuple[str, str]:

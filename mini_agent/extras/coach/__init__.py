@@ -16,6 +16,9 @@ from . import checks
 from .grounding import numbers
 from .situation import USE, Situation
 
+# Even when sampling, a small model repeats its own sentences. This is llama.cpp's penalty for that.
+VARIETY = {"dry_multiplier": 0.8, "dry_allowed_length": 4}
+
 
 def coach(llm: Model) -> Model:
     """Wrap a model whose server continues an unfinished assistant message, as llama.cpp does."""
@@ -24,6 +27,7 @@ def coach(llm: Model) -> Model:
         messages: list[Message], tools: list[Json] | None = None, **options: Any
     ) -> Message:
         if not tools:
+            options |= VARIETY if options.get("temperature") else {}
             return llm(list(retell(messages)), **options)
         now = Situation(llm, messages, tools, options)
         reply = decide(now)

@@ -69,16 +69,17 @@ def unused_tool(now: Situation, draft: str) -> Message | None:
 
 
 def own_sum(now: Situation, draft: str) -> Message | None:
-    """A number that is in no prompt or result was worked out in its head. Use the calculator."""
-    if "calculator" not in now.one_liners or not made_up_numbers(draft, now.given):
-        return None
+    """A number that is in no prompt or result came out of its head. A tool must supply it."""
     known = numbers(now.given)
+    if "calculator" not in now.one_liners or not known or not made_up_numbers(draft, now.given):
+        return None
     expression = one_sum(draft)
     if not expression and not now.just_calculated and len(draft) < SHORT // 2:
-        enough = len(known) >= (1 if now.steps else 2)
-        redone = now.say("Use calculator:") if enough else ""
-        expression = one_sum(f"{redone} =")
-    if numbers(expression) & known:
+        redone = now.say("Use calculator:" if now.steps else "Use")
+        if "calculator" not in redone:
+            return unsearched(now, redone) or asked_for(now, redone)
+        expression = one_sum(f"{redone} =") or redone.partition(":")[2].partition("=")[0].strip()
+    if numbers(expression) & known and re.search(r"[-+*/^(]", expression):
         return now.call("calculator", expression, "(Check: that sum needs the calculator.)")
     return None
 

@@ -1,0 +1,37 @@
+"""Lesson 1: an agent is a loop. Here is a whole one, on the `openai` package alone."""
+
+import json
+from typing import Any
+
+from connect import connect
+
+client = connect()  # An OpenAI() client that needs no key.
+
+
+def multiply(a: int, b: int) -> int:
+    return a * b
+
+
+# The model never sees the function. It sees this description, and can ask us to call it.
+numbers = {"a": {"type": "integer"}, "b": {"type": "integer"}}
+parameters = {"type": "object", "properties": numbers, "required": ["a", "b"]}
+about = {"name": "multiply", "description": "Multiply two numbers.", "parameters": parameters}
+tools: list[Any] = [{"type": "function", "function": about}]
+
+messages: list[Any] = [{"role": "user", "content": "What is 1234 times 5678?"}]
+while True:
+    response = client.chat.completions.create(
+        model="gpt-6-luna", messages=messages, tools=tools, reasoning_effort="none"
+    )
+    reply = response.choices[0].message.to_dict()
+    messages.append(reply)
+    if not reply.get("tool_calls"):  # Plain text: that is the answer.
+        break
+    for call in messages[-1]["tool_calls"]:
+        result = multiply(**json.loads(call["function"]["arguments"]))
+        print(call["function"], "->", result)
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": str(result)})
+print(reply["content"])
+
+# Exercise: add a `divide` tool. The loop then has to look at call["function"]["name"].
+# What happens when the model divides by zero? What should happen?

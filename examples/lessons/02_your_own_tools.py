@@ -1,0 +1,54 @@
+"""Lesson 2: a tool is a function, a name, a description and a schema. Three ways to make one."""
+
+from pydantic import BaseModel
+
+from mini_agent import MiniAgent, Tool
+from mini_agent.extras.local import default_model
+
+llm = default_model()
+
+
+# 1. With a pydantic model. It becomes the schema, and checks what the model sends.
+class Pair(BaseModel):
+    a: int
+    b: int
+
+
+add = Tool("add", "Add two numbers.", Pair, lambda a, b: a + b)
+multiply = Tool("multiply", "Multiply two numbers.", Pair, lambda a, b: a * b)
+print(add(a="5", b="3"))  # 8, not "53".
+
+agent = MiniAgent(model=llm, tools=[add, multiply])
+print(agent.run("What is 5 plus 3, then multiply the result by 2?"))
+
+# 2. With a plain function. The model reads its name, its docstring and its type hints.
+agent = MiniAgent(model=llm, tools=[])
+
+
+@agent.add_tool
+def get_weather(city: str) -> str:
+    """Get the weather in a city."""
+    sample_data = {"Oslo": "snow, -4 C", "Lima": "fog, 18 C"}
+    return f"{sample_data[city]} (sample data, not a forecast)"
+
+
+print(agent.run("What is the weather in Oslo?"))
+
+
+# 3. With a JSON Schema. A tool replaces any other of its name, so this swaps the search backend.
+def search_handbook(query: str) -> str:
+    pages = ["The office opens at 8:30.", "Bicycles go in the basement."]
+    return max(pages, key=lambda page: len({*page.lower().split()} & {*query.lower().split()}))
+
+
+agent = MiniAgent(model=llm)
+agent.add_tool(
+    name="web_search",
+    description="Search the staff handbook.",
+    parameters={"properties": {"query": {"type": "string"}}, "required": ["query"]},
+    func=search_handbook,
+)
+print(agent.run("Search for the time the office opens."))
+
+# Exercise: ask for the weather in Paris, and read the error that the model gets. Then make
+# get_weather raise an error that lists the cities it knows. Does the answer improve?

@@ -1,0 +1,21 @@
+"""Lesson 6: for a tool that changes things, put a person between the request and the call."""
+
+from mini_agent import MiniAgent
+from mini_agent.extras.approval import approve
+from mini_agent.extras.local import default_model
+
+outbox: list[str] = []
+
+
+def send_message(to: str, text: str) -> str:
+    """Send a message to a person."""
+    outbox.append(f"{to}: {text}")  # A stand-in: nothing is really sent.
+    return "Sent."
+
+
+agent = MiniAgent(model=default_model(), tools=[approve(send_message)])
+print(agent.run("Send Sam a message that lunch is at noon."))
+print("Outbox:", outbox)  # Trust this, not what the model says it did.
+
+# Exercise: run it again and type a reason instead of "y". Then let code decide, with
+# approve(send_message, confirm=lambda name, arguments: arguments["to"] == "Sam").

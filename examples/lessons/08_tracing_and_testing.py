@@ -1,0 +1,37 @@
+"""Lesson 8: see where a run's time goes, and test an agent without paying for a model."""
+
+import tempfile
+from pathlib import Path
+
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+
+from mini_agent import MiniAgent
+from mini_agent.extras.local import default_model
+from mini_agent.extras.replay import call, recorded, scripted
+from mini_agent.extras.tracing import traced
+
+provider, exporter = TracerProvider(), InMemorySpanExporter()
+provider.add_span_processor(SimpleSpanProcessor(exporter))
+
+with tempfile.TemporaryDirectory() as folder:
+    tape = Path(folder, "run.jsonl")
+    agent = MiniAgent(model=recorded(tape, default_model()))
+    answer = traced(agent, "What is 48 times 52?", provider=provider)
+    for span in exporter.get_finished_spans():
+        print(f"{((span.end_time or 0) - (span.start_time or 0)) / 1e6:8.1f} ms  {span.name}")
+
+    # A replay needs no model. The tools really run, so a change in them fails the test.
+    replayed = MiniAgent(model=recorded(tape), verbose=False).run("What is 48 times 52?")
+    assert replayed == answer
+    print("Replayed:", replayed)
+
+# A script reaches cases that a real model seldom gives you.
+agent = MiniAgent(model=scripted(call("calculator", expression="1/0"), "Oops."), verbose=False)
+agent.run("Divide by zero.")
+assert "division by zero" in agent.messages[-2]["content"]
+print("Scripted:", agent.messages[-2]["content"])
+
+# Exercise: change one word of the replayed prompt and read the error. Then import `human` from
+# the same module, and be the model yourself: MiniAgent(model=human()).run("What is 48 times 52?")

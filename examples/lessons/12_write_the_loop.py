@@ -1,0 +1,22 @@
+"""Lesson 12: your turn. Write `run_agent`, then run this file. It tells you what is still wrong."""
+
+from check_loop import check
+
+from mini_agent.agent import Function, Message, Model
+
+
+def run_agent(llm: Model, tools: dict[str, Function], prompt: str, max_calls: int = 5) -> str:
+    """Return the model's answer to `prompt`, running the tools that it asks for on the way.
+
+    `llm(messages)` returns one of these (the checker's model already knows the tools):
+        {"role": "assistant", "content": "the answer"}
+        {"role": "assistant", "content": None, "tool_calls": [
+            {"id": "c1", "function": {"name": "add", "arguments": '{"a": 1, "b": 2}'}}]}
+    """
+    messages: list[Message] = []
+    # Exercise: replace the next line with your loop.
+    return f"Not written yet: {messages}"
+
+
+if __name__ == "__main__":
+    check(run_agent)
