@@ -69,16 +69,30 @@ def best(work):
 
 
 CASES = {
-    "steps in one run": (100, 1000, lambda n: partial(Agent(model=OpenAILLM("m", f"{url}/{n}/v1")).run, "Add.")),
+    "steps in one run": (
+        100,
+        1000,
+        lambda n: partial(Agent(model=OpenAILLM("m", f"{url}/{n}/v1")).run, "Add."),
+    ),
     "tools, built and used once": (20, 200, many_tools),
     "concurrent one-second tools": (1, 8, sleepers),
-    "streamed words": (2000, 20000, lambda n: partial(Agent(model=streaming(OpenAILLM("m", f"{url}/words/{n}"), len)).run, "Talk.")),
+    "streamed words": (
+        2000,
+        20000,
+        lambda n: partial(
+            Agent(model=streaming(OpenAILLM("m", f"{url}/words/{n}"), len)).run, "Talk."
+        ),
+    ),
     "messages through `react`": (100, 1000, partial(one_request, react)),
     "messages through `trim`": (100, 1000, partial(one_request, partial(trim, max_tokens=2000))),
-    "messages saved": (100, 1000, lambda n: partial(save, talked(n), Path(folder.name, f"{n}.json"))),
+    "messages saved": (
+        100,
+        1000,
+        lambda n: partial(save, talked(n), Path(folder.name, f"{n}.json")),
+    ),
     "messages in the notebook view": (100, 1000, lambda n: talked(n)._repr_html_),
     "notes searched, with embedding the query": (10_000, 100_000, recall),
-}  # fmt: skip
+}
 
 for name, command in {
     "import mini_agent": [sys.executable, "-c", "import mini_agent"],

@@ -14,7 +14,7 @@ from functools import partial
 from mini_agent import AgentError, MiniAgent
 from mini_agent.agent import BadReply, Json, Model, printable
 from mini_agent.extras.local import default_model
-from mini_agent.extras.schema import closed, read_json, response_format
+from mini_agent.extras.schema import closed, read_json
 
 PERSONAS = {
     "Alice": """You are Alice: fair, calm and principled, and you want 50% of the money.
@@ -177,7 +177,7 @@ def human_player(table: Table, problem: str) -> str:
 
 # ---- Reading a move ------------------------------------------------------------------------------
 # "I can't accept that" contains "accept", so looking for a word is not enough. A move counts only
-# where a sentence plainly makes it. When in doubt we ask again, which costs less than a wrong deal.
+# where a sentence plainly makes it. When in doubt we ask again. That beats a wrong deal.
 
 MOVE = re.compile(
     r"\b(?:(?:counter[- ]?)?offer|counter)[: ]+(\d{1,9})(?: *[/,:-] *| +)(\d{1,9})\b"

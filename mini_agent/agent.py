@@ -92,7 +92,8 @@ class MiniAgent:
         self.llm: Model = model if callable(model) else OpenAILLM(model)
         self.temperature = temperature
         self.max_tool_iters = max_tool_iters
-        self.verbose = settings().get("AGENT_VERBOSE") != "0" if verbose is None else verbose
+        silenced = settings().get("AGENT_VERBOSE") == "0"
+        self.verbose = not silenced if verbose is None else verbose
         self.base_dir = Path(base_dir).resolve()
         self.messages = self._new_conversation()
         self.tools: dict[str, Tool] = {}
@@ -110,12 +111,12 @@ class MiniAgent:
         if user_prompt is not None:
             self._add_prompt(user_prompt, reset)
         model_calls = 0
-        while not self._has_answer():
+        while not self._has_answer():  # Step 2: stop at a reply in plain text.
             if calls := self._waiting_calls():
-                yield from self._run_tools(calls)
+                yield from self._run_tools(calls)  # Step 3: append {"role": "tool", ...}.
             elif model_calls < self.max_tool_iters:
                 model_calls += 1
-                yield self._ask_model()
+                yield self._ask_model()  # Step 1: append {"role": "assistant", ...}.
             else:
                 raise AgentError(
                     f"No answer after {model_calls} model calls. "
@@ -163,6 +164,7 @@ class MiniAgent:
             options["temperature"] = self.temperature
         self._trace("model", f"sending {len(self.messages)} messages")
         reply = {"role": "assistant", **self.llm(self.messages, **options)}
+        # Either {"content": "It is 391."} or {"tool_calls": [{"id": "c1", "function": ...}]}.
         if reply.get("tool_calls"):
             reply["tool_calls"] = tidy_calls(reply["tool_calls"], self.messages)
         elif not (reply.get("content") or "").strip():
@@ -185,7 +187,7 @@ class MiniAgent:
             name, arguments = call["function"]["name"], call["function"]["arguments"]
             self._trace("call", f"{name} {arguments}")
             result["content"] = shorten(self._use_tool(name, arguments), MAX_RESULT_CHARS)
-            self._trace("result", result["content"])
+            self._trace("result", f"{name} -> {result['content']}")
 
         others = [in_thread(fill_in, *pair) for pair in zip(calls[1:], results[1:], strict=True)]
         fill_in(calls[0], results[0])
@@ -251,9 +253,7 @@ def tidy_calls(calls: list[Json], history: list[Message]) -> list[Json]:
         arguments = function.get("arguments") or "{}"
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         function = {"name": function.get("name") or "unnamed", "arguments": text}
-        tidy.append(
-            {"id": call_id, "type": "function", "function": function} | pick(call, *PRIVATE)
-        )
+        tidy.append(dict(id=call_id, type="function", function=function, **pick(call, *PRIVATE)))
     return tidy
 
 
@@ -387,13 +387,11 @@ def schema_type(schema: Any, root: Json) -> Any:
             others = dict(root.get("$defs", {}))
             return schema_type(others.pop(reference.split("/")[-1], {}), {"$defs": others})
         case {"enum": [*values]}:
-            spelled = {str(value): value for value in values}
+            spelled = {str(value): value for value in values}  # So that "2" can mean 2.
             respell = pydantic.BeforeValidator(lambda value: spelled.get(str(value), value))
             return Annotated[Literal[tuple(values)], respell]
         case {"const": value}:
             return Literal[value]
-        case {"anyOf": options} | {"oneOf": options}:
-            return Union[tuple(schema_type(option, root) for option in options)]  # noqa: UP007
         case {"type": [*kinds]}:
             return schema_type({"anyOf": [{**schema, "type": kind} for kind in kinds]}, root)
         case {"properties": properties} if schema.get("type", "object") == "object":
@@ -402,6 +400,8 @@ def schema_type(schema: Any, root: Json) -> Any:
                 fields[name] = NotRequired[fields[name]]
             closed = schema.get("additionalProperties") is False
             return dict_type(fields, "forbid" if closed else "allow")
+        case {"anyOf": options} | {"oneOf": options}:
+            return Union[tuple(schema_type(option, root) for option in options)]  # noqa: UP007
         case {"type": "null"}:
             return None
         case {"type": kind}:
@@ -500,12 +500,13 @@ class OpenAILLM:
                 else:
                     break
         self._client = None  # The next call reads the settings again, so a corrected key works.
-        cause = " ".join(f"{f'HTTP {status}:' if status else ''} {cause}".split())
-        cause = hide_keys(cause)[:600].rstrip(".")
+        cause = hide_keys(f"HTTP {status}: {cause}" if status else cause)
+        cause = " ".join(cause.split())[:600].rstrip(".")
         advice = [tip for sign, tip in ADVICE.items() if re.search(sign, cause, re.IGNORECASE)]
         raise AgentError(f"{self.server} failed ({cause}); {(advice or ['try again'])[0]}.")
 
     def _connect(self) -> Any:
+        """Make the client. This waits for the first call, so building an agent needs no key."""
         import openai
 
         self.provider, self.model, url, key = find_provider(*self._given)
@@ -579,12 +580,8 @@ class OpenAILLM:
         reply: Message = {"role": "assistant", "content": text_of(message.get("content")) or None}
         if calls := message.get("tool_calls"):
             reply["tool_calls"] = tidy_calls(calls, [])
-        notes = {
-            "provider": self.provider,
-            "server": self.server,
-            **pick(completion, "model", "usage"),
-        }
-        return reply | pick(message, "reasoning", *PRIVATE) | notes
+        reply |= pick(message, "reasoning", *PRIVATE) | pick(completion, "model", "usage")
+        return reply | {"provider": self.provider, "server": self.server}
 
 
 CUT_SHORT = {
@@ -600,8 +597,8 @@ def find_provider(
     found = settings()
     model = model or found.get("OPENAI_MODEL", "")
     provider, _, name = model.partition(":")
-    named = provider in PROVIDERS
-    if not named:  # A bare name is OpenAI's. With no name at all, the first key that is set picks.
+    if provider not in PROVIDERS:
+        # A bare name is OpenAI's. If nothing at all was chosen, the first key that is set decides.
         keyed = [each for each in PROVIDERS if f"{each.upper()}_API_KEY" in found]
         chosen = model or base_url or api_key or "OPENAI_BASE_URL" in found
         provider, name = keyed[0] if keyed and not chosen else "openai", model
@@ -649,17 +646,15 @@ def text_of(content: Any) -> str:
 def cause_of(body: Any) -> str:
     """Collect the explanation from an error body. Each provider nests it in its own way."""
     if isinstance(body, dict):
-        body = [
-            *pick(
-                body, *["error", "message", "param", "detail", "metadata", "raw", "loc", "msg"]
-            ).values()
-        ]
+        wording = pick(body, "error", "message", "param", "detail", "metadata", "raw", "loc", "msg")
+        body = list(wording.values())
     if isinstance(body, list):
         return " ".join(filter(None, map(cause_of, body)))
     return str(body or "")
 
 
 def pick(source: Json, *keys: str) -> Json:
+    """Copy those of `keys` that have a value."""
     return {key: source[key] for key in keys if source.get(key) is not None}
 
 
@@ -677,7 +672,7 @@ OPERATORS: dict[type, Function] = {
 MATH = "sqrt cbrt exp log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh degrees "
 MATH += "radians hypot floor ceil gcd factorial"
 FUNCTIONS: dict[str, Function] = {name: getattr(math, name) for name in MATH.split()}
-FUNCTIONS |= {"abs": abs, "round": round, "min": min, "max": max, "pow": pow, "ln": math.log}
+FUNCTIONS |= {"abs": abs, "round": round, "min": min, "max": max, "pow": operator.pow}
 SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi", "$": "", "#": "?"})
 
 
@@ -693,8 +688,7 @@ def calculator(expression: str) -> str:
         if re.search(r"\d%\s*[-+]", text):  # Python would read 50% - 10 as 50 % -10.
             raise ValueError("% means remainder; write 15% as 0.15")
         # Parse, never eval(): "2 + 3" becomes BinOp(Constant(2), Add(), Constant(3)).
-        tree = ast.parse(text, mode="eval")
-        value = evaluate(tree.body)
+        value = evaluate(ast.parse(text, mode="eval").body)
     except (SyntaxError, RecursionError, MemoryError):
         return "Error: not an expression. Use only numbers and operators, as in (2 + 3) * 0.15."
     except (ValueError, TypeError, ArithmeticError) as error:
@@ -703,6 +697,7 @@ def calculator(expression: str) -> str:
 
 
 def evaluate(node: ast.expr) -> Any:
+    """Work out a parsed expression. These five cases are the whole whitelist."""
     match node:
         case ast.Constant(value) if type(value) in (int, float):
             return apply(operator.pos, value)
@@ -720,11 +715,13 @@ def evaluate(node: ast.expr) -> Any:
 
 def apply(function: Function, *numbers: Any) -> Any:
     """Do one operation. Three can run for hours, so their size is judged before they start."""
-    digits = 0.0
-    if function in (pow, operator.pow) and len(numbers) > 1 and numbers[0]:
-        digits = numbers[1] * math.log10(abs(numbers[0]))
-    elif function in (round, math.factorial) and numbers[function is round :]:
-        digits = abs(numbers[-1])
+    match function.__name__, numbers:
+        case "pow", (base, exponent) if base:
+            digits = exponent * math.log10(abs(base))
+        case ("factorial", (size,)) | ("round", (_, size)):
+            digits = abs(size)
+        case _:
+            digits = 0
     if digits > MAX_DIGITS or not abs(value := function(*numbers)) < 10**MAX_DIGITS:
         raise OverflowError("the result is too large")
     if isinstance(value, complex):
@@ -741,7 +738,7 @@ def read_local_file(filepath: str) -> str:
     base = BASE_DIR.get().resolve()
     try:
         path = (base / filepath).resolve()  # Follows links and "..", so we judge the real target.
-        if not may_read(path, base):
+        if not may_read(path, base) or OFF_LIMITS.fullmatch(Path(filepath).name):
             return f"Error: {filepath!r} is hidden, a key file, or outside the allowed folder."
         if not path.is_file():
             return f"Error: {filepath!r} is not a file. {suggest_files(filepath, base)}"
@@ -833,7 +830,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def explain(error: BaseException) -> str:
-    """Say what went wrong. For bad arguments, that is one short phrase each: "b: Field required"."""
+    """Say what went wrong. For bad arguments, that is a phrase for each: "b: Field required"."""
     if not isinstance(error, pydantic.ValidationError):
         return str(error)
     return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
@@ -892,20 +889,14 @@ def html_block(rows: list[str]) -> str:
 
 
 def html_row(label: str, text: str) -> str:
-    colours = {
-        "user": "#38f",
-        "assistant": "#38f",
-        "call": "#d90",
-        "result": "#2a6",
-        "error": "#e44",
-    }
+    colour = {"user": "#38f", "call": "#d90", "result": "#2a6", "error": "#e44"}.get(label, "#888")
     text = printable(text)
     body = html.escape(text)
     if len(text) > 400 or text.count("\n") > 8:
         summary = html.escape(" ".join(text[:80].split()))
         body = f"<details><summary>{summary} ...</summary>{body}</details>"
     return text and (
-        f'<div style="display:flex;margin:3px 0;border-left:4px solid {colours.get(label, "#888")}">'
+        f'<div style="display:flex;margin:3px 0;border-left:4px solid {colour}">'
         f'<b style="flex:0 0 6em;padding-left:.6em">{html.escape(label)}</b>'
         f'<div style="white-space:pre-wrap;overflow-wrap:anywhere">{body}</div></div>'
     )

@@ -14,6 +14,7 @@ SUMS = {
     "sqrt(16)": "4", "round(pi, 2)": "3.14", "log(e)": "1", "2**64": "18446744073709551616",
     "max(1, 500)": "500", "-0.0": "0", "5 − 2": "3", "0**5": "0", "0.5**10000": "0",
     "factorial(5)": "120", "299792458 * 3600.0": "1079252848800", "1**99999": "1",
+    "$240 - 35% of $240": "156",
 }  # fmt: skip
 REFUSED = [
     "9**9**9", "2**2**2**2**2**2", "((9**99)**99)**99", "pow(9, 9**9)", "factorial(10**8)",
@@ -64,6 +65,11 @@ def test_off_limits_by_any_route(base, name):
     (base / "link").symlink_to(base / name)
     for route in (name, str(base / name), "link"):
         assert "hidden, a key file, or outside" in read(base, route)
+
+
+def test_a_link_named_like_a_secret_is_one(base):
+    (base / "dev.env").symlink_to(base / "notes.txt")
+    assert "key file" in read(base, "dev.env")
 
 
 def test_a_wrapped_reader_is_confined_too(base):

@@ -25,7 +25,8 @@ CLEAR = {
     "COUNTER 60 40, so I keep $60 and you get $40.": Move("COUNTER", 60),
 }
 UNCLEAR = [
-    "", "Never ACCEPT", "ACCEPT?", "ACCEPT if you give me 50", "ACCEPT 60 40", "ACCEPT. Just kidding.",
+    "", "Never ACCEPT", "ACCEPT?", "ACCEPT if you give me 50", "ACCEPT 60 40",
+    "ACCEPT. Just kidding.",
     "ACCEPT, provided I get more", 'You said "COUNTER 70 30".', "You wrote:\nCOUNTER 70 30",
     "COUNTER -10 110", "COUNTER 60 40.5", "COUNTER 60 40 10", "COUNTER 40 60, so I keep 60",
     "COUNTER 60 40. Hmm, better COUNTER 55 45", "<think>ACCEPT", "REJECT. How about 60/40?",

@@ -124,7 +124,7 @@ def test_memory_refuses_another_model_or_database():
 
 def test_memory_survives_two_writers_killed_in_mid_write():
     program = (
-        "import os; from mini_agent.extras.memory import Memory; m = Memory('m.db', lambda t: [1])\n"
+        "import os; from mini_agent.extras.memory import Memory; m = Memory('m.db', lambda t:[1])\n"
         "for n in range(10**4): print(m.remember(f'{os.getpid()} {n}')[7:], flush=True)"
     )
     command = [sys.executable, "-c", program]

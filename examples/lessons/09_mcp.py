@@ -12,4 +12,4 @@ with mcp_tools([sys.executable, "-m", "mcp_server_time"]) as tools:
     print(MiniAgent(model=default_model(), tools=tools).run("What time is it in Tokyo?"))
 
 # Exercise: print tools[0].to_openai_schema(). The server's author wrote those words, and your
-# model obeys them. Wrap each tool in lesson 6's approve(), as you would for a server you don't know.
+# model obeys them. Wrap each tool in lesson 6's approve(), as you would for an unknown server.

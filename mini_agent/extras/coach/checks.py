@@ -18,7 +18,8 @@ def unread_file(now: Situation, draft: str) -> Message | None:
     for step in now.steps:
         if step.name == "read_local_file" and step.worked:
             pointed = FILE_NAME.findall(step.result) if len(step.result) < SHORT else []
-            names += [name for name in pointed if guessing or name in draft]
+            only_a_pointer = len(step.result) < SHORT // 3
+            names += [name for name in pointed if only_a_pointer or guessing or name in draft]
     for name in sorted(names, key=lambda name: name not in draft):
         asked = f"Use read_local_file: {name}" in draft
         if call := now.call(
@@ -49,7 +50,12 @@ def asked_for(now: Situation, draft: str) -> Message | None:
         name, argument = found[1], found[2].strip().rstrip(".")
         if name == "calculator":
             argument = one_sum(draft[found.start(2) :]) or argument.partition("=")[0].strip()
-        usable = argument and name in now.one_liners and not invents_file(now, found[0])
+        pointless = {
+            "calculator": now.steps and not numbers(argument) & numbers(now.given),
+            "read_local_file": invents_file(now, found[0]),
+            "web_search": FILE_NAME.fullmatch(argument),
+        }
+        usable = argument and name in now.one_liners and not pointless[name]
         if usable and (call := now.call(name, argument, draft[: found.start()])):
             return call
     return None
@@ -59,13 +65,15 @@ def unused_tool(now: Situation, draft: str) -> Message | None:
     """It may not stop a step early: with a wanted tool untouched, an error, or a made-up number."""
     if not now.steps:
         return None
-    worked = " ".join(step.name for step in now.steps if step.worked)
-    names = [name for name in now.others if stems(name) & (stems(now.task) - stems(worked))]
+    worked = [step.name for step in now.steps if step.worked]
+    failed = [step.name for step in now.steps if not step.worked]
+    unused = [name for name in now.others if name not in worked]
     if not now.steps[-1].worked:
-        names = [name for name in now.others if all(name != step.name for step in now.steps)]
-    elif not names and made_up_numbers(draft, now.given):
-        names = list(now.tools)
-    return now.choose_call(names)
+        return now.steer_to([name for name in unused if name not in failed])
+    missing = stems(now.task) - stems(" ".join(worked))
+    if call := now.steer_to([name for name in unused if name in failed or stems(name) & missing]):
+        return call
+    return now.choose_call(list(now.tools)) if made_up_numbers(draft, now.given) else None
 
 
 def own_sum(now: Situation, draft: str) -> Message | None:

@@ -38,8 +38,8 @@ class Turn(NamedTuple):
     answers: list[str]
 
 
-def example(task: str, reply: str, name: str = "", argument: str = "", result: str = "") -> Turn:
-    return Turn(task, [Step(name, {"": argument}, result)] if name else [], [reply])
+def example(task: str, reply: str, *steps: tuple[str, str, str]) -> Turn:
+    return Turn(task, [Step(name, {"": given}, result) for name, given, result in steps], [reply])
 
 
 HALL = (
@@ -47,23 +47,26 @@ HALL = (
     "hall.txt",
     "Manager: Abel Roy\nTables: 8\nChairs: 52\nCost per chair: $31",
 )
+PLAN = "read_local_file", "plan.md", "All details are in invite.txt."
+PARTY = "When is the party? See plan.md."
 NILE = "What is half the length of the Nile? Look it up."
 EXAMPLES = [
     example("Take 14 from 62, then triple it.", "Use calculator: (62 - 14) * 3"),
     example("What colour is a ripe banana?", "A ripe banana is yellow."),
     example("Who manages the hall in hall.txt?", "Use read_local_file: hall.txt"),
-    example("How many chairs are in hall.txt?", "There are 52 chairs.", *HALL),
+    example("How many chairs are in hall.txt?", "There are 52 chairs.", HALL),
     example("What do all the chairs in hall.txt cost?",
-        "There are 52 chairs and each costs $31. Use calculator: 52 * 31", *HALL),
-    example("When is the party? See plan.md.", "The time is not here. Use read_local_file: invite.txt",
-        "read_local_file", "plan.md", "All details are in invite.txt."),
+        "There are 52 chairs and each costs $31. Use calculator: 52 * 31", HALL),
+    example(PARTY, "The time is not here. Use read_local_file: invite.txt", PLAN),
+    example(PARTY, "The party is on Friday.",
+        PLAN, ("read_local_file", "invite.txt", "Come on Friday!")),
     example(NILE, "Use web_search: length of the Nile"),
     example(NILE, "The Nile is 6650 km long. Use calculator: 6650 / 2",
-        "web_search", "length of the Nile", "1. Nile\n   The Nile is 6,650 km long."),
+        ("web_search", "length of the Nile", "1. Nile\n   The Nile is 6,650 km long.")),
     example("Search for the bus times.", "I could not find out: the search is offline.",
-        "web_search", "bus times", "Error: offline"),
+        ("web_search", "bus times", "Error: offline")),
     example("A $80 lamp is 15% off. What is the price now?", "The price is $68.",
-        "calculator", "80 - 80 * 0.15", "68"),
+        ("calculator", "80 - 80 * 0.15", "68")),
     example("What is the largest city in Egypt?", "Cairo is the largest city in Egypt."),
     example("Say good night in French.", "Bonne nuit."),
 ]  # fmt: skip

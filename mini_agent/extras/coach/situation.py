@@ -10,6 +10,7 @@ from . import grounding, prompts
 
 BUILT_IN_NAMES = [func.__name__ for func in BUILT_INS]
 USE = re.compile(rf"Use ({'|'.join(BUILT_IN_NAMES)}):? *(.*)")
+LOOKS_ONLY = {"get", "find", "search", "list", "look", "lookup", "read", "fetch", "recall", "check"}
 
 
 class Situation:
@@ -63,11 +64,16 @@ class Situation:
         arguments = grounding.checked(choice["arguments"], self.tools[name], self.task, self.given)
         if arguments is not None and (call := self.call(name, arguments)):
             return call
-        if instead := self.choose_call([other for other in names if other != name][:3]):
+        if instead := self.steer_to([other for other in names if other != name]):
             return instead
         if not self.steps and grounding.stems(name) <= grounding.stems(self.task):
             return {"content": self.say("To do that, I need to know")}  # Right tool, missing facts.
         return None
+
+    def steer_to(self, names: list[str]) -> Message | None:
+        """Narrow its choice. It all but always takes one, so never push it to an unasked action."""
+        harmless = LOOKS_ONLY | set(re.findall(r"\w+", self.task.lower()))
+        return self.choose_call([name for name in names if name.split("_")[0] in harmless][:3])
 
     def call(self, name: str, arguments: Json | str, thought: str = "") -> Message | None:
         """Make a tool-call reply, unless that very call has been made already."""
