@@ -193,8 +193,8 @@ ENDING = re.compile(  # What may follow it.
     r"([.!]*$|\s*[,;:(—–-](?!\d)| (because|since|as)\b)"
 )
 HEDGE = re.compile(
-    r"(?i)\?|\b(if|unless|provided|assuming|as long|when|until|or|otherwise|would|could|might|maybe|"
-    r"perhaps|next|later|earlier|previously|last time|said|say|example)\b"
+    r"(?i)\?|\b(if|unless|provided|assuming|as long|when|until|or|would|could|might|maybe|"
+    r"otherwise|perhaps|next|later|earlier|previously|last time|said|say|example)\b"
 )
 SECOND_THOUGHT = re.compile(
     r"(?i)\b(kidding|second thought|scratch that|make that|i meant?|correction|changed my mind)\b"

@@ -18,9 +18,9 @@ After `MiniAgent().run("What is 17 * 23?")`, the agent's whole state is this lis
     {"role": "assistant", "content": "17 * 23 is 391."}
 
 Part 1 is that loop, and all you need in order to understand agents. Read the rest as you get
-curious: 2 tools, 3 the model, 4 the built-in tools, 5 settings and display.
+curious: 2 tools, 3 the model, 4 the built-in tools, 5 settings, helpers and display.
 
-Left out, each a short file in extras/: a local model, JSON mode, streaming, fallback, trimming,
+Left out, and found in extras/: a local model, JSON mode, streaming, fallback, trimming,
 saving, memory, approval, tracing and MCP. None of them changes the loop.
 """
 
@@ -111,20 +111,22 @@ class MiniAgent:
         if user_prompt is not None:
             self._add_prompt(user_prompt, reset)
         model_calls = 0
-        while not self._has_answer():  # Step 2: stop at a reply in plain text.
+        # One action a pass, chosen by how `messages` ends: an answer stops the loop, calls that
+        # are waiting get run, and anything else goes to the model.
+        while not self._has_answer():
             if calls := self._waiting_calls():
-                yield from self._run_tools(calls)  # Step 3: append {"role": "tool", ...}.
+                yield from self._run_tools(calls)  # Appends {"role": "tool", ...}.
             elif model_calls < self.max_tool_iters:
                 model_calls += 1
-                yield self._ask_model()  # Step 1: append {"role": "assistant", ...}.
+                yield self._ask_model()  # Appends {"role": "assistant", ...}.
             else:
                 raise AgentError(
                     f"No answer after {model_calls} model calls. "
                     "Call run() to go on, or raise max_tool_iters."
                 )
 
-    # The loop decides what to do next by looking at `messages` and nothing else. That is why you
-    # can stop it anywhere, edit the list, and carry on.
+    # Apart from that count, the loop keeps no state of its own. That is why you can stop it
+    # anywhere, edit `messages`, and carry on.
 
     def _new_conversation(self) -> list[Message]:
         return [{"role": "system", "content": self.system_prompt}] if self.system_prompt else []
@@ -133,7 +135,7 @@ class MiniAgent:
         if reset or not self.messages:
             self.messages = self._new_conversation()
         elif self.messages[-1]["role"] != "system" and not self._has_answer():
-            # The last turn was cut short. Providers refuse a call without a result, and some a
+            # Only after an interrupted run. Providers refuse a call without a result, and some a
             # prompt that does not follow an assistant message, so close that turn first.
             for call in self._waiting_calls():
                 self.messages.append(tool_message(call, "Error: not run. The user moved on."))
@@ -174,7 +176,11 @@ class MiniAgent:
         return reply
 
     def _run_tools(self, calls: list[Json]) -> list[Message]:
-        """Run the next call, or several at once if that is safe. The loop returns for the rest."""
+        """Run the next call, or several at once if that is safe. The loop returns for the rest.
+
+        At heart this is `messages.append(tool_message(call, self._use_tool(name, arguments)))`.
+        The rest is for Ctrl-C and for parallel calls.
+        """
         safe = {name for name, tool in self.tools.items() if tool.parallel}
         together = takewhile(lambda call: call["function"]["name"] in safe, calls[:MAX_THREADS])
         calls = list(together) or calls[:1]
@@ -215,7 +221,7 @@ class MiniAgent:
         `details` (name, description, parameters, parallel) override what the function says.
         """
         tool = copy.copy(Tool.of(func, **details))
-        if self.tools.get(tool.name, tool).source != tool.source:
+        if self.tools.get(tool.name, tool).source != tool.source:  # Such as an MCP server.
             raise AgentError(f"Two sources have a tool named {tool.name!r}. Rename one of them.")
         tool.base_dir = self.base_dir
         self.tools[tool.name] = tool
@@ -238,40 +244,6 @@ class MiniAgent:
 def tool_message(call: Json, content: str) -> Message:
     """Make a result. The id is all that ties it to the call it answers."""
     return {"role": "tool", "tool_call_id": call["id"], "content": content}
-
-
-def tidy_calls(calls: list[Json], history: list[Message]) -> list[Json]:
-    """Give every call one shape and its own id. Real models leave out or repeat any of it."""
-    used = {message.get("tool_call_id") for message in history} | {None, ""}
-    tidy = []
-    for call in calls:
-        call_id = call.get("id")
-        while call_id in used:
-            call_id = portable_id(f"{call_id} {len(used)}")
-        used.add(call_id)
-        function = call.get("function") or {}
-        arguments = function.get("arguments") or "{}"
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        function = {"name": function.get("name") or "unnamed", "arguments": text}
-        tidy.append(dict(id=call_id, type="function", function=function, **pick(call, *PRIVATE)))
-    return tidy
-
-
-def json_object(text: str) -> Json | None:
-    """Return the dict that `text` spells, or None if it is anything else."""
-    try:
-        value = pydantic_core.from_json(text, allow_inf_nan=False)
-    except (ValueError, TypeError):
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def in_thread(func: Function, *args: Any) -> Future[Any]:
-    """Start `func(*args)` in the background. Call `.result()` on what comes back to wait for it."""
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(copy_context().run, func, *args)
-    pool.shutdown(wait=False)
-    return future
 
 
 # ---- 2. Tools ------------------------------------------------------------------------------------
@@ -307,7 +279,9 @@ class Tool:
     def of(cls, func: Tool | Function, **details: Any) -> Tool:
         """Describe a function by its own name, docstring and type hints."""
         if isinstance(func, Tool):
-            return cls(**details, func=func) if details else func
+            if not details:
+                return func
+            details = pick(vars(func), "name", "description", "parameters", "parallel") | details
         details.setdefault("name", getattr(func, "__name__", ""))
         details.setdefault("description", inspect.getdoc(func) or "")
         details.setdefault("parallel", func in BUILT_INS)
@@ -395,7 +369,8 @@ def schema_type(schema: Any, root: Json) -> Any:
         case {"type": [*kinds]}:
             return schema_type({"anyOf": [{**schema, "type": kind} for kind in kinds]}, root)
         case {"properties": properties} if schema.get("type", "object") == "object":
-            fields = {name: schema_type(field, root) for name, field in properties.items()}
+            fields: Json = dict.fromkeys(schema.get("required", []), Any)
+            fields |= {name: schema_type(field, root) for name, field in properties.items()}
             for name in fields.keys() - schema.get("required", []):
                 fields[name] = NotRequired[fields[name]]
             closed = schema.get("additionalProperties") is False
@@ -631,6 +606,23 @@ def stop_on_timeout(retry: Any) -> None:
         raise CancelledError("Request timed out.")
 
 
+def tidy_calls(calls: list[Json], history: list[Message]) -> list[Json]:
+    """Give every call one shape and its own id. Real models leave out or repeat any of it."""
+    used = {message.get("tool_call_id") for message in history} | {None, ""}
+    tidy = []
+    for call in calls:
+        call_id = call.get("id")
+        while call_id in used:
+            call_id = portable_id(f"{call_id} {len(used)}")
+        used.add(call_id)
+        function = call.get("function") or {}
+        arguments = function.get("arguments") or "{}"
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        function = {"name": function.get("name") or "unnamed", "arguments": text}
+        tidy.append(dict(id=call_id, type="function", function=function, **pick(call, *PRIVATE)))
+    return tidy
+
+
 def portable_id(call_id: str) -> str:
     """Respell an id as nine letters and digits, the one form that every provider takes."""
     return hashlib.sha256(call_id.encode(errors="replace")).hexdigest()[:9]
@@ -651,11 +643,6 @@ def cause_of(body: Any) -> str:
     if isinstance(body, list):
         return " ".join(filter(None, map(cause_of, body)))
     return str(body or "")
-
-
-def pick(source: Json, *keys: str) -> Json:
-    """Copy those of `keys` that have a value."""
-    return {key: source[key] for key in keys if source.get(key) is not None}
 
 
 # ---- 4. The built-in tools -----------------------------------------------------------------------
@@ -682,10 +669,11 @@ def calculator(expression: str) -> str:
         if len(expression) > MAX_EXPRESSION_CHARS:
             raise ValueError(f"the expression is longer than {MAX_EXPRESSION_CHARS} characters")
         text = " ".join(expression.translate(SYMBOLS).split())
-        text = re.sub(r"([\d.]+)% ?(\*(?!\*)|of)", r"(\1 / 100) *", text)  # "15% of 80"
         if re.search(r"\d,\d{3}\b", text):  # Is max(1,500) 500 or 1500?
             raise ValueError("ambiguous comma; write 1500 for one number, or 1, 500 for two")
-        if re.search(r"\d%\s*[-+]", text):  # Python would read 50% - 10 as 50 % -10.
+        # "15% of 80" is clear where a term begins. But Python would read 50% - 10 as 50 % -10.
+        text = re.sub(r"(^|\(|[\d)] ?[-+] ?)([\d.]+)% ?(\*(?!\*)|of)", r"\1\2 / 100 *", text)
+        if re.search(r"\d%(?! ?[\d(])", text):
             raise ValueError("% means remainder; write 15% as 0.15")
         # Parse, never eval(): "2 + 3" becomes BinOp(Constant(2), Add(), Constant(3)).
         value = evaluate(ast.parse(text, mode="eval").body)
@@ -722,7 +710,8 @@ def apply(function: Function, *numbers: Any) -> Any:
             digits = abs(size)
         case _:
             digits = 0
-    if digits > MAX_DIGITS or not abs(value := function(*numbers)) < 10**MAX_DIGITS:
+    value = function(*numbers) if digits <= MAX_DIGITS else math.inf
+    if abs(value) >= 10**MAX_DIGITS:
         raise OverflowError("the result is too large")
     if isinstance(value, complex):
         raise ValueError("the result is not a real number")
@@ -799,7 +788,7 @@ def web_search(query: str, max_results: int = 5) -> str:
 BUILT_INS: list[Function] = [calculator, read_local_file, web_search]
 
 
-# ---- 5. Settings and display ---------------------------------------------------------------------
+# ---- 5. Settings, helpers and display ------------------------------------------------------------
 
 KNOWN_KEYS: set[str] = set()
 
@@ -821,6 +810,28 @@ def hide_keys(text: str) -> str:
     for key in sorted(KNOWN_KEYS, key=len, reverse=True):
         text = text.replace(key, "[key hidden]") if len(key) >= 8 else text
     return text
+
+
+def pick(source: Json, *keys: str) -> Json:
+    """Copy those of `keys` that have a value."""
+    return {key: source[key] for key in keys if source.get(key) is not None}
+
+
+def json_object(text: str) -> Json | None:
+    """Return the dict that `text` spells, or None if it is anything else."""
+    try:
+        value = pydantic_core.from_json(text, allow_inf_nan=False)
+    except (ValueError, TypeError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def in_thread(func: Function, *args: Any) -> Future[Any]:
+    """Start `func(*args)` in the background. Call `.result()` on what comes back to wait for it."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(copy_context().run, func, *args)
+    pool.shutdown(wait=False)
+    return future
 
 
 def shorten(text: str, limit: int) -> str:
@@ -890,12 +901,13 @@ def html_block(rows: list[str]) -> str:
 
 def html_row(label: str, text: str) -> str:
     colour = {"user": "#38f", "call": "#d90", "result": "#2a6", "error": "#e44"}.get(label, "#888")
-    text = printable(text)
+    if not (text := printable(text)):
+        return ""
     body = html.escape(text)
     if len(text) > 400 or text.count("\n") > 8:
         summary = html.escape(" ".join(text[:80].split()))
         body = f"<details><summary>{summary} ...</summary>{body}</details>"
-    return text and (
+    return (
         f'<div style="display:flex;margin:3px 0;border-left:4px solid {colour}">'
         f'<b style="flex:0 0 6em;padding-left:.6em">{html.escape(label)}</b>'
         f'<div style="white-space:pre-wrap;overflow-wrap:anywhere">{body}</div></div>'

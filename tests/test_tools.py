@@ -91,6 +91,13 @@ def test_hints_defaults_and_json_results():
     assert plan.__name__ == "plan"
 
 
+def test_one_detail_of_a_tool_can_be_overridden_and_required_always_counts():
+    renamed = Tool.of(Tool.of(add), name="plus")
+    assert (renamed.name, renamed.description, renamed(a="1", b=2)) == ("plus", add.__doc__, 3)
+    with pytest.raises(ValidationError):
+        Tool("t", "", {"required": ["a"]}, dict)()
+
+
 def test_an_async_tool_works_inside_a_running_loop():
     async def cell():
         return Tool.of(add_later)(a=1, b=2)

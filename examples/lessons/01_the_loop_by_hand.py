@@ -13,22 +13,30 @@ def multiply(a: int, b: int) -> int:
 
 
 # The model never sees the function. It sees this description, and can ask us to call it.
-numbers = {"a": {"type": "integer"}, "b": {"type": "integer"}}
-parameters = {"type": "object", "properties": numbers, "required": ["a", "b"]}
-about = {"name": "multiply", "description": "Multiply two numbers.", "parameters": parameters}
-tools: list[Any] = [{"type": "function", "function": about}]
+description = {
+    "name": "multiply",
+    "description": "Multiply two numbers.",
+    "parameters": {  # A JSON Schema: the arguments' names and types.
+        "type": "object",
+        "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}},
+        "required": ["a", "b"],
+    },
+}
+tools: list[Any] = [{"type": "function", "function": description}]
 
 messages: list[Any] = [{"role": "user", "content": "What is 1234 times 5678?"}]
 while True:
+    # OpenAI needs `model` and `reasoning_effort`. connect() ignores them and uses your default.
     response = client.chat.completions.create(
-        model="gpt-6-luna", messages=messages, tools=tools, reasoning_effort="none"
+        model="gpt-6-luna", reasoning_effort="none", messages=messages, tools=tools
     )
-    reply = response.choices[0].message.to_dict()
+    reply: dict[str, Any] = response.choices[0].message.to_dict()
     messages.append(reply)
     if not reply.get("tool_calls"):  # Plain text: that is the answer.
         break
-    for call in messages[-1]["tool_calls"]:
-        result = multiply(**json.loads(call["function"]["arguments"]))
+    for call in reply["tool_calls"]:
+        arguments = json.loads(call["function"]["arguments"])  # They arrive as JSON text.
+        result = multiply(**arguments)
         print(call["function"], "->", result)
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": str(result)})
 print(reply["content"])

@@ -8,7 +8,7 @@ from mini_agent.extras.local import default_model
 llm = default_model()
 
 
-# 1. With a pydantic model. It becomes the schema, and checks what the model sends.
+# 1. With a pydantic class. It becomes the schema, and checks what the model sends.
 class Pair(BaseModel):
     a: int
     b: int

@@ -10,11 +10,12 @@ from mini_agent.extras.typed import ask
 
 llm = default_model()
 
-# ReAct: the prompt lists the tools, and the model replies with a thought and an action in JSON.
+# ReAct (reason, then act): the prompt lists the tools, and the model replies in JSON with a
+# thought and an action.
 spy = Spy(react(llm))  # Spy keeps every request, so that we can look.
 agent = MiniAgent(model=spy, tools=[calculator], temperature=0)
 steps = agent.steps("Use the calculator to work out 17 * 23.")
-reply = next(steps)
+reply = next(steps)  # Only the first reply: no tool has run yet.
 print("The model was told:", spy.requests[0]["messages"][0]["content"], sep="\n")
 print("The loop was handed:", reply.get("tool_calls") or reply["content"], sep="\n")
 

@@ -12,6 +12,7 @@ from mini_agent.extras.local import default_model
 from mini_agent.extras.replay import call, recorded, scripted
 from mini_agent.extras.tracing import traced
 
+# OpenTelemetry records timings. A span is one timed step; an exporter is where spans go.
 provider, exporter = TracerProvider(), InMemorySpanExporter()
 provider.add_span_processor(SimpleSpanProcessor(exporter))
 

@@ -1,4 +1,4 @@
-"""Lesson 9: MCP lets another program supply the tools. The loop can't tell the difference."""
+"""Lesson 9: with MCP (Model Context Protocol), another program supplies the tools."""
 
 import sys
 

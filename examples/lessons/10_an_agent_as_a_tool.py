@@ -5,7 +5,8 @@ from pathlib import Path
 from mini_agent import MiniAgent, read_local_file
 from mini_agent.extras.local import default_model, local_model
 
-# The clerk runs on the local model, which costs nothing. The boss uses your provider, if any.
+# The clerk runs on the local model: free, but a 3.4 GB download even if you have a key.
+# The boss uses your provider, if any.
 clerk = MiniAgent(model=local_model(), tools=[read_local_file], base_dir=Path(__file__).parents[1])
 
 

@@ -58,7 +58,8 @@ def steps(run_agent: Function) -> Iterator[tuple[str, bool]]:
     answer = attempt(asks(("divide", '{"a": 1, "b": 0}'), ("invented", "{}"), ("divide", "{")))
     yield (
         "Catch a failing call, and send the error back as its result",
-        answer == "Done." and len(results("content")) == 3,
+        answer == "Done."
+        and len([text for text in results("content") if text and isinstance(text, str)]) == 3,
     )
     answer = attempt(*[asks(six)] * 20)
     yield (

@@ -73,9 +73,10 @@ def start(weights: Path) -> tuple[Any, str]:
     with needs("local"):
         import xllamacpp
 
-    notice(f"Model: {weights.stem.split('--')[-1]} (local)")
+    label = weights.stem.split("--")[-1]
+    notice(f"Model: {label} (local)")
     params, key = xllamacpp.CommonParams(), secrets.token_urlsafe()
-    params.model.path = str(weights)
+    params.model.path, params.model_alias = str(weights), {label}
     params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [key], False
     params.n_ctx = CONTEXT_TOKENS
     # The server skips the start of a prompt that it has just seen. Let it remember three, within
