@@ -279,7 +279,8 @@ def show_turn(turn: Turn, pot: int = 100, quiet: bool = False) -> None:
     if move and move.keep is not None:
         line += f", keeps ${move.keep} and gives ${pot - move.keep}"
     again = f" (asked {turn.reasks + 1} times)" if turn.reasks and move else ""
-    words = "" if quiet else f"\n    {' '.join(turn.said.split())}"
+    speech = " ".join(re.sub(r"^[A-Z]+( \d+ \d+)?\n", "", turn.said).split())
+    words = f'\n    "{speech}"' if speech and not quiet else ""
     print(printable(f"{turn.name}: {line}{again}{words}"), flush=True)
 
 

@@ -132,15 +132,15 @@ class MiniAgent:
         return [{"role": "system", "content": self.system_prompt}] if self.system_prompt else []
 
     def _add_prompt(self, user_prompt: str, reset: bool) -> None:
+        new = [{"role": "user", "content": user_prompt}]
         if reset or not self.messages:
             self.messages = self._new_conversation()
         elif self.messages[-1]["role"] != "system" and not self._has_answer():
             # Only after an interrupted run. Providers refuse a call without a result, and some a
             # prompt that does not follow an assistant message, so close that turn first.
-            for call in self._waiting_calls():
-                self.messages.append(tool_message(call, "Error: not run. The user moved on."))
-            self.messages.append({"role": "assistant", "content": "(Stopped before answering.)"})
-        self.messages.append({"role": "user", "content": user_prompt})
+            skipped = [tool_message(call, "Error: not run.") for call in self._waiting_calls()]
+            new = [*skipped, {"role": "assistant", "content": "(Stopped before answering.)"}, *new]
+        self.messages.extend(new)
 
     def _has_answer(self) -> bool:
         if not self.messages or self.messages[-1]["role"] == "system":

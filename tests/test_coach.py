@@ -66,6 +66,14 @@ def test_it_is_never_pushed_to_an_action_that_nobody_asked_for():
     ]
 
 
+def test_a_repeated_request_for_a_tool_is_not_an_answer():
+    def note(text: str):
+        return "Saved."
+
+    drafts = '[{"name": "note", "arguments": {"text": "milk"}}]', "Use note: milk", " saved."
+    assert run("Note milk.", *drafts, tools=[note]) == ("The result is saved.", ["Saved."])
+
+
 def test_made_up_arguments():
     tool = {"name": "book_table", "description": "", "parameters": {"required": ["guests"]}}
     task = "Book for two, with a 5% tip."

@@ -83,6 +83,6 @@ def run_sequence(seed, server, llm):
 
 def test_no_request_is_refused_and_no_call_runs_twice(server):
     llm = OpenAILLM(max_retries=0)
-    for seed in range(int(os.environ.get("SEQUENCES", 150))):
+    for seed in range(int(os.environ.get("SEQUENCES", 500))):
         run_sequence(seed, server, llm)
         server.requests.clear()

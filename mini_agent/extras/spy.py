@@ -44,10 +44,12 @@ class Spy:
         for index, request in enumerate(self.requests):
             new, whole = self.added(index), request["messages"]
             rows.append(html_row(f"request {index + 1}", f"{len(whole)} messages, {len(new)} new"))
-            for label, value in (("new", new), ("whole", request)):
-                rows.append(
-                    html_row(label, json.dumps(value, indent=2, ensure_ascii=False, default=str))
-                )
+            for message in new if index else []:  # In the first request, all are new.
+                said = message.get("tool_calls") or message["content"]
+                rows.append(html_row(f"+ {message['role']}", str(said)))
+            rows.append(
+                html_row("in full", json.dumps(request, indent=2, ensure_ascii=False, default=str))
+            )
         return html_block(rows)
 
 

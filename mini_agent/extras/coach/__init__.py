@@ -14,7 +14,7 @@ from ...agent import Json, Message, Model, pick, tidy_calls, total_usage
 from ..react import retell
 from . import checks
 from .grounding import numbers
-from .situation import USE, Situation
+from .situation import Situation
 
 # Even when sampling, a small model repeats its own sentences. This is llama.cpp's penalty for that.
 VARIETY = {"dry_multiplier": 0.8, "dry_allowed_length": 4}
@@ -47,7 +47,10 @@ def decide(now: Situation) -> Message:
     if reply := checks.first_objection(now, draft):
         return reply
     if checks.is_no_answer(now, draft):
-        draft = now.say(f"The answer is {now.just_calculated}".strip())
+        acted = now.steps and now.steps[-1].name in now.others
+        draft = now.say(
+            "The result is" if acted else f"The answer is {now.just_calculated}".strip()
+        )
         if reply := checks.first_objection(now, draft):
             return reply
-    return {"content": USE.sub("", draft).strip()}
+    return {"content": now.use.sub("", draft).strip()}

@@ -4,7 +4,7 @@ import re
 
 from ...agent import Message
 from .grounding import FILE_NAME, made_up_numbers, numbers, one_sum, stems
-from .situation import USE, Situation
+from .situation import Situation
 
 SHORT = 500  # Characters. A longer text mentions files and numbers in passing.
 
@@ -39,14 +39,16 @@ def unsearched(now: Situation, draft: str) -> Message | None:
 
 
 def invents_file(now: Situation, draft: str) -> bool:
-    wanted = [text.strip(" .") for name, text in USE.findall(draft) if name == "read_local_file"]
+    wanted = [
+        text.strip(" .") for name, text in now.use.findall(draft) if name == "read_local_file"
+    ]
     about_files = stems("read_local_file") & stems(now.task)
     return not about_files and any(name not in now.given for name in wanted)
 
 
 def asked_for(now: Situation, draft: str) -> Message | None:
     """The plain case: the draft says "Use TOOL: ARGUMENT"."""
-    for found in USE.finditer(draft):
+    for found in now.use.finditer(draft):
         name, argument = found[1], found[2].strip().rstrip(".")
         if name == "calculator":
             argument = one_sum(draft[found.start(2) :]) or argument.partition("=")[0].strip()
@@ -104,4 +106,4 @@ def is_no_answer(now: Situation, draft: str) -> bool:
     read = {str(value) for step in now.steps if step.worked for value in step.arguments.values()}
     points_back = read & set(FILE_NAME.findall(draft)) - set(FILE_NAME.findall(now.task))
     miscopied = now.just_calculated and made_up_numbers(draft, now.given)
-    return bool(USE.search(draft) or miscopied or (points_back and len(draft) < SHORT // 4))
+    return bool(now.use.search(draft) or miscopied or (points_back and len(draft) < SHORT // 4))

@@ -9,7 +9,6 @@ from ..schema import closed, dumps, read_json
 from . import grounding, prompts
 
 BUILT_IN_NAMES = [func.__name__ for func in BUILT_INS]
-USE = re.compile(rf"Use ({'|'.join(BUILT_IN_NAMES)}):? *(.*)")
 LOOKS_ONLY = {"get", "find", "search", "list", "look", "lookup", "read", "fetch", "recall", "check"}
 
 
@@ -30,6 +29,7 @@ class Situation:
             n: required[n][0] for n in BUILT_IN_NAMES if len(required.get(n, [])) == 1
         }
         self.others = [name for name in self.tools if name not in self.one_liners]
+        self.use = re.compile(rf"Use ({'|'.join(self.tools)})\b:? *(.*)")
         # Everything that the model has been told, as opposed to what it has said in this turn.
         said_before = [answer for turn in self.turns for answer in turn.answers]
         told = [message["content"] for message in messages if message["role"] != "assistant"]
