@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mini_agent import AgentError, MiniAgent
 from mini_agent.agent import printable
+from mini_agent.extras import run_command
 from mini_agent.extras.local import default_model
 
 PROMPTS = [
@@ -31,7 +32,4 @@ def main(prompts: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main(sys.argv[1:] or PROMPTS))
-    except (AgentError, KeyboardInterrupt) as error:
-        sys.exit(printable(str(error)) or 130)
+    sys.exit(run_command(lambda: main(sys.argv[1:] or PROMPTS)))

@@ -11,8 +11,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from mini_agent import AgentError, MiniAgent
+from mini_agent import MiniAgent
 from mini_agent.agent import BadReply, Json, Model, printable
+from mini_agent.extras import run_command
 from mini_agent.extras.local import default_model
 from mini_agent.extras.schema import closed, read_json
 
@@ -318,7 +319,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (AgentError, KeyboardInterrupt) as error:
-        sys.exit(printable(str(error)) or 130)
+    sys.exit(run_command(main))

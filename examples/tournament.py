@@ -29,7 +29,7 @@ from mini_agent.agent import (
     server_name,
     settings,
 )
-from mini_agent.extras import has_content, needs, reading, write_atomically
+from mini_agent.extras import has_content, needs, reading, run_command, write_atomically
 from mini_agent.extras.local import DEFAULT, default_model
 
 with needs("lab"):
@@ -178,7 +178,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (AgentError, OSError, KeyboardInterrupt) as error:
-        sys.exit(printable(str(error)) or 130)
+    sys.exit(run_command(main))

@@ -5,8 +5,8 @@ import sys
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
-from .agent import BUILT_INS, AgentError, MiniAgent, Model, OpenAILLM, Tool, printable
-from .extras import has_content, notice
+from .agent import BUILT_INS, MiniAgent, Model, OpenAILLM, Tool, printable
+from .extras import has_content, run_command
 
 LOCAL_TOKENS, HOSTED_TOKENS = 6_000, 100_000
 
@@ -37,18 +37,8 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 
 def main(argv: list[str] | None = None) -> int:
     args = parse_arguments(argv)
-    for stream in (sys.stdin, sys.stdout):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
-    try:
-        with ExitStack() as servers:
-            converse(args, MiniAgent(tools=build_tools(args, servers)))
-    except AgentError as error:
-        notice(f"mini-agent: {error}")
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    with ExitStack() as servers:
+        return run_command(lambda: converse(args, MiniAgent(tools=build_tools(args, servers))))
 
 
 # Each extra is imported where its flag is used, so that the command starts quickly.

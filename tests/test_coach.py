@@ -74,6 +74,11 @@ def test_a_repeated_request_for_a_tool_is_not_an_answer():
     assert run("Note milk.", *drafts, tools=[note]) == ("The result is saved.", ["Saved."])
 
 
+def test_it_does_not_guess_when_nothing_worked():
+    answer, _ = run("The code in a.txt?", "Use read_local_file: a.txt", "It is 12.", " no file.")
+    assert answer == "I could not find out: no file."
+
+
 def test_made_up_arguments():
     tool = {"name": "book_table", "description": "", "parameters": {"required": ["guests"]}}
     task = "Book for two, with a 5% tip."

@@ -65,7 +65,11 @@ def test_the_last_turn_can_only_answer(server, llm):
     assert result.payoffs == (70, 30) and result.turns[1].reasks == 1
     assert "Turns left: 1" in str(server.requests[2]) and "secret" not in str(server.requests[2:])
     schema = server.requests[3]["response_format"]["json_schema"]["schema"]
-    assert schema["properties"]["move"]["enum"] == ["I want $30, so I accept", "I accept", "I walk away"]
+    assert schema["properties"]["move"]["enum"] == [
+        "I want $30, so I accept",
+        "I accept",
+        "I walk away",
+    ]
 
 
 def test_words_must_agree_with_the_move(server, llm):

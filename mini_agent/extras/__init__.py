@@ -3,8 +3,9 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 
 from ..agent import AgentError, Message, explain, hide_keys, printable
@@ -27,6 +28,20 @@ def notice(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def run_command(main: Callable[[], int | None]) -> int:
+    """Run a script's work and return its exit status. A failure is one line, not a traceback."""
+    for stream in (sys.stdin, sys.stdout):
+        if hasattr(stream, "reconfigure"):  # A pipe on Windows cannot take every character.
+            stream.reconfigure(errors="replace")
+    try:
+        return main() or 0
+    except (AgentError, OSError) as error:
+        notice(f"mini-agent: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
 def has_content(path: str | Path) -> bool:
     return Path(path).exists() and Path(path).stat().st_size > 0
 
@@ -40,6 +55,7 @@ def reading(path: str | Path) -> Iterator[str]:
         yield Path(path).read_text(encoding="utf-8-sig")
     except (OSError, ValueError, RecursionError) as error:
         cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else explain(error)
+        cause = f"it is not valid JSON ({cause})" if isinstance(error, JSONDecodeError) else cause
         raise AgentError(
             hide_keys(f"Cannot use {path}, so it is left as it is: {cause}.")
         ) from None

@@ -49,7 +49,7 @@ def read(path: str | Path) -> list[Message]:
                 check(pydantic.TypeAdapter(list[SavedMessage]).validate_python(messages))
                 return messages
             case {"format": "mini-agent conversation", "version": version} if version != 1:
-                raise ValueError(f"it has version {version!r}, which needs a newer MiniAgent")
+                raise ValueError(f"it has version {version!r}, and this MiniAgent reads version 1")
         raise ValueError("it is not a MiniAgent conversation")
 
 

@@ -43,14 +43,20 @@ def decide(now: Situation) -> Message:
     if not now.steps and (reply := now.choose_call(list(now.tools))):
         return reply
     # Don't show a draft as it is written if it may well hold a wrong sum.
-    draft = now.say(live=bool(now.just_calculated) or not numbers(now.given))
+    draft = now.say(live=bool(now.just_calculated) or not (now.stuck or numbers(now.given)))
     if reply := checks.first_objection(now, draft):
         return reply
     if checks.is_no_answer(now, draft):
-        acted = now.steps and now.steps[-1].name in now.others
-        draft = now.say(
-            "The result is" if acted else f"The answer is {now.just_calculated}".strip()
-        )
+        draft = now.say(opening(now))
         if reply := checks.first_objection(now, draft):
             return reply
     return {"content": now.use.sub("", draft).strip()}
+
+
+def opening(now: Situation) -> str:
+    """Return the words that a second draft must start with."""
+    if now.stuck:
+        return "I could not find out:"
+    if now.steps and now.steps[-1].name in now.others:
+        return "The result is"
+    return f"The answer is {now.just_calculated}".strip()

@@ -102,8 +102,8 @@ def first_objection(now: Situation, draft: str) -> Message | None:
 
 
 def is_no_answer(now: Situation, draft: str) -> bool:
-    """Catch a repeated call, a miscopied result, and "it is in that file" after reading it."""
+    """Catch a repeated call, a guess, and "it is in that file" after reading it."""
     read = {str(value) for step in now.steps if step.worked for value in step.arguments.values()}
     points_back = read & set(FILE_NAME.findall(draft)) - set(FILE_NAME.findall(now.task))
-    miscopied = now.just_calculated and made_up_numbers(draft, now.given)
-    return bool(now.use.search(draft) or miscopied or (points_back and len(draft) < SHORT // 4))
+    guessed = (now.just_calculated or now.stuck) and made_up_numbers(draft, now.given)
+    return bool(now.use.search(draft) or guessed or (points_back and len(draft) < SHORT // 4))

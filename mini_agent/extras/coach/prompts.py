@@ -67,8 +67,10 @@ EXAMPLES = [
         ("web_search", "bus times", "Error: offline")),
     example("A $80 lamp is 15% off. What is the price now?", "The price is $68.",
         ("calculator", "80 - 80 * 0.15", "68")),
-    example("What is the largest city in Egypt?", "Cairo is the largest city in Egypt."),
+    example("The bus was 12 minutes late today.", "That is a pity."),
     example("Say good night in French.", "Bonne nuit."),
+    example("What is the largest city in Egypt?", "Cairo is the largest city in Egypt."),
+    example("What did I just ask you about?", "Earlier, you asked me about Egypt."),
 ]  # fmt: skip
 
 

@@ -34,6 +34,7 @@ class Situation:
         said_before = [answer for turn in self.turns for answer in turn.answers]
         told = [message["content"] for message in messages if message["role"] != "assistant"]
         self.given = "\n".join(told + said_before)
+        self.stuck = bool(self.steps) and not any(step.worked for step in self.steps)
         last = self.steps[-1] if self.steps else None
         self.just_calculated = (
             last.result if last and last.name == "calculator" and last.worked else ""
@@ -44,7 +45,8 @@ class Situation:
         prompt = prompts.prose_prompt(self.system, list(self.one_liners), self.turns)
         if start:
             prompt.append({"role": "assistant", "content": start})
-        text = self._ask(prompt, **self.live if live else {})
+        stop = ["\nTask:", *["\n"] * start.startswith("Use")]  # Or it invents the result too.
+        text = self._ask(prompt, stop=stop, **self.live if live else {})
         return start + text.removeprefix(start)  # Servers differ on whether they repeat it.
 
     def choose_call(self, names: list[str]) -> Message | None:
