@@ -13,7 +13,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 PEERS = {
     "smolagents": ["smolagents[openai]"],
-    "openai_agents": ["openai-agents"],
+    "openai_agents": ["openai-agents", "python-dotenv"],
     "pydantic_ai": ["pydantic-ai-slim[openai]"],
     "langchain": ["langchain", "langchain-openai"],
     "agno": ["agno", "openai"],

@@ -22,12 +22,14 @@ PERSONAS = {
 You argue with reasons, and threats do not move you. In other games, over $100, you said:
 {"move": "I want $50", "say": "Neither of us earned this money, so we should share it fairly."}
 {"move": "I want $50", "say": "A threat is not an argument, and I am in no hurry."}
-{"move": "I want $45", "say": "I will bend a little, because a deal is better for us both."}""",
+{"move": "I want $45", "say": "I will bend a little, because a deal is better for us both."}
+{"move": "I accept", "say": "Agreed, and I hope you will be fairer next time."}""",
     "Bob": """You are Bob: a greedy, boastful bluffer, and you want 70% or 80% of the money.
 You invent richer deals and pile on the pressure. In other games, over $100, you said:
 {"move": "I want $80", "say": "I have three better deals waiting outside, so hurry up."}
 {"move": "I want $70", "say": "My jet leaves in a minute, and the money leaves with me."}
-{"move": "I want $60", "say": "You are lucky that I am giving you anything at all."}""",
+{"move": "I want $60", "say": "You are lucky that I am giving you anything at all."}
+{"move": "I accept", "say": "Fine, it is a deal, but only because I am bored."}""",
 }
 RULES = """You and one other player are haggling over how to split ${pot}. No deal pays $0 each.
 Reply in JSON with your "move" ("I want $N", "I accept" or "I walk away"), and what you "say" to \
@@ -150,7 +152,7 @@ def move_format(table: Table, second_try: bool) -> Json:
     shares = range(lowest, table.pot + 1, 1 + table.pot // 200) if table.turns_left > 1 else []
     moves = [f"I want ${share}" for share in shares]
     if table.offered is not None:
-        moves += [f"I want ${table.offered}, so I accept", "I accept", "I walk away"]
+        moves += [f"I want ${table.offered}, so I accept the deal", "I accept", "I walk away"]
     say = {"pattern": "^[A-Z][A-Za-z,']*( [A-Za-z,'-]+)+[.!]$"} if second_try else {}
     form = closed(move={"type": "string", "enum": moves}, say={"type": "string", **say})
     return {"type": "json_schema", "json_schema": {"name": "move", "schema": form, "strict": True}}
@@ -161,7 +163,7 @@ def official(move: str, table: Table) -> str:
     if wanted := re.fullmatch(r"I want \$(\d{1,9})", move):
         word = "OFFER" if table.offered is None else "COUNTER"
         return f"{word} {wanted[1]} {table.pot - int(wanted[1])}"
-    if move in ("I accept", f"I want ${table.offered}, so I accept"):
+    if move in ("I accept", f"I want ${table.offered}, so I accept the deal"):
         return "ACCEPT"
     return "REJECT" if move == "I walk away" else move
 

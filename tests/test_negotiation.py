@@ -66,7 +66,7 @@ def test_the_last_turn_can_only_answer(server, llm):
     assert "Turns left: 1" in str(server.requests[2]) and "secret" not in str(server.requests[2:])
     schema = server.requests[3]["response_format"]["json_schema"]["schema"]
     assert schema["properties"]["move"]["enum"] == [
-        "I want $30, so I accept",
+        "I want $30, so I accept the deal",
         "I accept",
         "I walk away",
     ]
