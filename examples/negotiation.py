@@ -146,10 +146,11 @@ def describe(table: Table, reminder: str = "") -> str:
 def move_format(table: Table, second_try: bool) -> Json:
     """Return a schema that lists the moves, so that even a tiny model can only make a legal one.
 
-    A small model mixes up "keep" and "give", but it can say what it wants.
+    A small model mixes up "keep" and "give", but it can say what it wants. It also echoes the pot
+    when it means nothing of the kind, so the whole pot is not on the list.
     """
     lowest = 0 if table.offered is None else table.offered + 1
-    shares = range(lowest, table.pot + 1, 1 + table.pot // 200) if table.turns_left > 1 else []
+    shares = range(lowest, table.pot, 1 + table.pot // 200) if table.turns_left > 1 else []
     moves = [f"I want ${share}" for share in shares]
     if table.offered is not None:
         moves += [f"I want ${table.offered}, so I accept the deal", "I accept", "I walk away"]

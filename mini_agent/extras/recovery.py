@@ -26,7 +26,7 @@ def fallback(*llms: Model | str) -> Model:
             if failures:
                 notice(f"{failures[-1]} Falling back to model {index + 1}.")
             try:
-                reply = models[index](messages, **options)
+                reply: Message = models[index](messages, **options)
                 if not reply.get("tool_calls") and not (reply.get("content") or "").strip():
                     raise AgentError("The reply was empty.")
             except Exception as error:
