@@ -49,12 +49,11 @@ def registry_of(tools: list[Json]) -> Json:
     return {tool["function"]["name"]: inline(tool["function"]["parameters"]) for tool in tools}
 
 
-def step_schema(registry: Json, may_answer: bool = True) -> Json:
+def step_schema(registry: Json) -> Json:
     """One branch for each tool, so that a name can only come with its own arguments."""
     text = {"type": "string"}
     calls = [closed(name={**text, "enum": [name]}, arguments=registry[name]) for name in registry]
-    answer = [closed(answer=text)] if may_answer else []
-    return closed(thought=text, action={"anyOf": calls + answer})
+    return closed(thought=text, action={"anyOf": [*calls, closed(answer=text)]})
 
 
 def split_system(messages: list[Message]) -> tuple[str, list[Message]]:
