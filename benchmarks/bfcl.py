@@ -12,10 +12,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
+from mini_agent.extras.coach import calling, coach
 from solve import remembering_model
 
 from mini_agent import AgentError, MiniAgent, Tool
-from mini_agent.extras.coach import calling, coach
 
 
 def matches(value, allowed):

@@ -13,10 +13,10 @@ from functools import cache, partial
 from unittest.mock import patch
 
 from harness import HERE, python_for
+from mini_agent.extras.coach import calling, checks, coach, prompts, redrafting
 from tasks import score
 
 from mini_agent import MiniAgent
-from mini_agent.extras.coach import calling, checks, coach, prompts, redrafting
 from mini_agent.extras.local import bare_model, local_model, local_server
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mini_agent import AgentError, MiniAgent
 from mini_agent.agent import printable
-from mini_agent.extras import run_command
+from mini_agent.extras._shared.command import run_command
 from mini_agent.extras.local import default_model
 
 PROMPTS = [

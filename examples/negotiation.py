@@ -13,9 +13,9 @@ from functools import partial
 
 from mini_agent import MiniAgent
 from mini_agent.agent import BadReply, Json, Model, printable
-from mini_agent.extras import run_command
+from mini_agent.extras._shared.command import run_command
+from mini_agent.extras._shared.schema import closed, read_json
 from mini_agent.extras.local import default_model
-from mini_agent.extras.schema import closed, read_json
 
 PERSONAS = {
     "Alice": """You are Alice: fair, calm and principled, and you want 50% of the money.

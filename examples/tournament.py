@@ -19,18 +19,17 @@ import negotiation
 import pydantic
 from negotiation import Player, Table, agent_player, describe, game_parser, play
 
-from mini_agent import AgentError, OpenAILLM
+from mini_agent import AgentError
 from mini_agent.agent import (
     Json,
-    find_provider,
     hide_keys,
     json_object,
     printable,
-    server_name,
-    settings,
 )
-from mini_agent.extras import has_content, needs, reading, run_command, write_atomically
-from mini_agent.extras.local import DEFAULT, default_model
+from mini_agent.extras._shared.command import run_command
+from mini_agent.extras._shared.files import has_content, reading, write_atomically
+from mini_agent.extras._shared.optional import needs
+from mini_agent.extras.local import default_model, default_name, describe_model, is_local
 
 with needs("lab"):
     import filelock
@@ -143,10 +142,8 @@ def main() -> None:
     setup, play_one, jobs = rules, partial(play_match, seat=rule_seat, setup=rules), 1
     if not args.baseline:
         llm = default_model(args.model)
-        model = args.model or settings().get("OPENAI_MODEL") or f"local:{DEFAULT}"
-        if isinstance(llm, OpenAILLM):
-            _, name, url, _ = find_provider(args.model)
-            model, jobs = server_name(name, url), 4
+        name = default_name(args.model)
+        model, jobs = describe_model(name), 1 if is_local(name) else 4
         tables = [Table(args.pot, 2), Table(args.pot, 2, 1), Table(args.pot, 1, 1)]
         prompts = [negotiation.RULES, *map(describe, tables)]
         setup = rules | {

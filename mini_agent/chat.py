@@ -1,51 +1,67 @@
 """The chat that `mini-agent` opens: `run(line, reset=False)` in a loop, and a look inside."""
 
+import io
 import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from typing import Any
 
-from .agent import KNOWN_KEYS, AgentError, Message, MiniAgent, pick, printable
-from .extras import is_task, notice
+from .agent import KNOWN_KEYS, AgentError, Message, MiniAgent, notice, pick, printable
+from .extras._shared.messages import is_task
 from .extras.streaming import streaming
 
 HELP = "/tools /messages /usage /undo /reset. Ctrl-C stops a turn; exit or Ctrl-D leaves."
 
 
-def chat(agent: MiniAgent, after_turn: Callable[[], None]) -> None:
-    interactive = sys.stdin.isatty()
+def chat(agent: MiniAgent, after_turn: Callable[[], None], piped_approvals: bool = False) -> int:
+    """Talk until the input ends. Return the exit status: 1 if a piped turn failed."""
+    interactive, failed = sys.stdin.isatty(), False
+    cleared: list[list[Message]] = []  # What each /reset removed, so that /undo can put it back.
     if interactive:
         with suppress(ImportError):  # Windows has no readline, and edits lines by itself.
             import readline  # noqa: F401
         notice(HELP)
-    stream_replies(agent)
+    if sys.stdout.isatty():  # A pipe gets only final answers, never one that is then sent back.
+        stream_replies(agent)
     while True:
         try:
-            line = input("you> " if interactive else "").strip()
+            line = input("you> " if interactive else "").removeprefix("\ufeff").strip()
             if line.lower() in ("exit", "quit", "q"):
-                return
+                break
             try:
-                respond(agent, line)
+                if line.startswith("/") and line[1:].isalpha():
+                    print(printable(command(agent, line, cleared)), flush=True)
+                elif line:
+                    respond(agent, line, may_ask=interactive or piped_approvals)
             finally:
                 after_turn()
         except EOFError:
-            return
+            break
         except KeyboardInterrupt:
+            if not interactive:
+                raise
             notice("\nStopped.")
         except AgentError as error:
             notice(f"Error: {error}")
+            failed = True
+    return int(failed and not interactive)
 
 
-def respond(agent: MiniAgent, line: str) -> None:
-    if line.startswith("/") and line[1:].isalpha():
-        print(printable(command(agent, line)), flush=True)
-    elif line:
+def respond(agent: MiniAgent, line: str, may_ask: bool) -> None:
+    keyboard = sys.stdin
+    sys.stdin = keyboard if may_ask else io.StringIO()  # The next piped question is not a "yes".
+    try:
         with redirect_stdout(sys.stderr):  # The trace goes there; the words go to stdout.
-            agent.run(line, reset=False)
+            answer = agent.run(line, reset=False)
+    finally:
+        sys.stdin = keyboard
+    if not sys.stdout.isatty():
+        print(printable(answer), flush=True)
 
 
-def command(agent: MiniAgent, line: str) -> str:
+def command(agent: MiniAgent, line: str, cleared: list[list[Message]]) -> str:
+    prompts = [index for index, message in enumerate(agent.messages) if is_task(message)]
     match line:
         case "/tools":
             return "\n".join(f"{name}: {tool.description}" for name, tool in agent.tools.items())
@@ -56,12 +72,15 @@ def command(agent: MiniAgent, line: str) -> str:
             return "\n".join(json.dumps(message, ensure_ascii=False) for message in shown)
         case "/usage":
             return ", ".join(f"{count:,} {kind}" for kind, count in agent.usage.items())
+        case "/undo" if cleared and not prompts:
+            agent.messages += (restored := cleared.pop())
+            return f"Restored {len(restored)} messages."
         case "/undo" | "/reset":
-            prompts = [index for index, message in enumerate(agent.messages) if is_task(message)]
-            before = len(agent.messages)
-            if prompts:
-                del agent.messages[prompts[-1 if line == "/undo" else 0] :]
-            return f"Removed {before - len(agent.messages)} messages."
+            start = prompts[-1 if line == "/undo" else 0] if prompts else len(agent.messages)
+            removed, agent.messages = agent.messages[start:], agent.messages[:start]
+            if removed and line == "/reset":
+                cleared.append(removed)
+            return f"Removed {len(removed)} messages."
     return HELP
 
 

@@ -2,13 +2,17 @@
 
 import argparse
 import sys
-from contextlib import ExitStack, redirect_stdout
+from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
 
-from .agent import BUILT_INS, MiniAgent, Model, OpenAILLM, Tool, printable
-from .extras import has_content, run_command
+from . import __version__
+from .agent import BUILT_INS, AgentError, MiniAgent, Model, Tool, printable, settings
+from .extras._shared.command import run_command
+from .extras._shared.files import has_content, only_writer
 
-LOCAL_TOKENS, HOSTED_TOKENS = 6_000, 100_000
+CONTEXT_TOKENS = {"local": 6_000, "ollama": 3_500}  # By the model's prefix.
+HOSTED_TOKENS = 100_000
+MAX_PIPED_CHARS = 10_000_000
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
@@ -18,8 +22,8 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
         "folder and search the web. With no API key set, it runs on a local model.",
     )
     add = parser.add_argument
-    add("question", nargs="*", help="leave it out to chat")
-    add("--model", help="gpt-6-luna, gemini, ollama:qwen3:4b, local, local:FILE.gguf, ...")
+    add("question", nargs="*", help="leave it out to chat; piped text goes with it")
+    add("--model", help="gpt-6-luna, gemini, ollama:qwen3:4b, responses:NAME, local, ...")
     add("--quiet", action="store_true", help="do not show the trace")
     add("--react", action="store_true", help="use tools through JSON, for a model without tools")
     add("--context", type=int, metavar="TOKENS", help="trim each request to this size")
@@ -27,8 +31,12 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add("--conversation", metavar="FILE", help="resume from FILE, and save after each turn")
     add("--memory", metavar="FILE", help="keep long-term notes in FILE")
     add("--mcp", action="append", default=[], metavar="COMMAND", help="add an MCP server's tools")
+    add("--mcp-token", metavar="VARIABLE", help="the setting that holds the token for an --mcp URL")
     add("--trace", metavar="FILE", help="write the conversation to FILE as an HTML page")
+    add("--version", action="version", version=f"mini-agent {__version__}")
     args = parser.parse_args(argv)
+    if args.mcp_token and sum(server.startswith("http") for server in args.mcp) != 1:
+        parser.error("--mcp-token needs exactly one --mcp URL, so that no other server gets it")
     files = [Path(name).resolve() for name in (args.conversation, args.memory, args.trace) if name]
     if len(set(files)) < len(files):
         parser.error("--conversation, --memory and --trace each need a file of their own")
@@ -37,14 +45,14 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 
 def main(argv: list[str] | None = None) -> int:
     args = parse_arguments(argv)
-    with ExitStack() as servers:
-        return run_command(lambda: converse(args, MiniAgent(tools=build_tools(args, servers))))
+    with ExitStack() as resources:
+        return run_command(lambda: converse(args, resources))
 
 
 # Each extra is imported where its flag is used, so that the command starts quickly.
 
 
-def build_tools(args: argparse.Namespace, servers: ExitStack) -> list[Tool]:
+def build_tools(args: argparse.Namespace, resources: ExitStack) -> list[Tool]:
     tools = [Tool.of(func) for func in BUILT_INS]
     if args.memory:
         from .extras.memory import Memory
@@ -53,7 +61,12 @@ def build_tools(args: argparse.Namespace, servers: ExitStack) -> list[Tool]:
     for command in args.mcp:
         from .extras.mcp import mcp_tools
 
-        tools += servers.enter_context(mcp_tools(command))
+        token = settings().get(args.mcp_token)
+        if args.mcp_token and not token:
+            raise AgentError(
+                "The setting that --mcp-token names is not in the environment or .env."
+            )
+        tools += resources.enter_context(mcp_tools(command, token=token))
     if args.approve:
         from .extras.approval import approve
 
@@ -63,35 +76,57 @@ def build_tools(args: argparse.Namespace, servers: ExitStack) -> list[Tool]:
 
 def build_model(args: argparse.Namespace) -> Model:
     from .extras.context import trim
-    from .extras.local import default_model
+    from .extras.local import default_model, default_name, is_local
     from .extras.react import react
 
-    llm = default_model(args.model)
-    if not isinstance(llm, OpenAILLM):  # The local model, which always works through JSON.
-        return trim(llm, args.context or LOCAL_TOKENS)
-    return trim(react(llm) if args.react else llm, args.context or HOSTED_TOKENS)
+    name = default_name(args.model)
+    llm = default_model(name)
+    if args.react and not is_local(name):  # The local model already has the help that it needs.
+        llm = react(llm)
+    prefix = name.removeprefix("responses:").partition(":")[0]
+    return trim(llm, args.context or CONTEXT_TOKENS.get(prefix, HOSTED_TOKENS))
 
 
-def converse(args: argparse.Namespace, agent: MiniAgent) -> None:
+def piped_text() -> str:
+    """Return what `cat notes.txt | mini-agent "summarise"` sends."""
+    text = ""
+    with suppress(OSError, AttributeError):  # There may be no standard input at all.
+        text = "" if sys.stdin.isatty() else sys.stdin.read(MAX_PIPED_CHARS + 1)
+    if len(text) > MAX_PIPED_CHARS:
+        raise AgentError(f"The piped text is longer than {MAX_PIPED_CHARS:,} characters.")
+    if "\0" in text or "\ufffd" in text:  # What is left of bytes that could not be read.
+        raise AgentError("The piped input is not UTF-8 text. Save it as UTF-8, or name the file.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def converse(args: argparse.Namespace, resources: ExitStack) -> int:
     from .chat import chat
     from .extras.conversation import load, save
-    from .extras.tracing import save_page
+    from .extras.tracing import check_page, save_page
 
     def keep() -> None:
         if args.conversation:
             save(agent, args.conversation)
-        if args.trace:
+        has_replies = any(message["role"] == "assistant" for message in agent.messages)
+        if args.trace and (has_replies or not has_content(args.trace)):
             save_page(agent, args.trace)
 
-    if args.conversation and has_content(args.conversation):
-        load(agent, args.conversation)
+    question = "\n\n".join([" ".join(args.question), piped_text()]).strip() if args.question else ""
+    agent = MiniAgent(tools=build_tools(args, resources), verbose=False if args.quiet else None)
+    if args.conversation:
+        resources.enter_context(only_writer(args.conversation))
+        if has_content(args.conversation):
+            load(agent, args.conversation)
+    if args.trace:
+        check_page(args.trace)
+    agent.llm = build_model(args)
     keep()  # Find out now, not after the first answer, if a file can't be written.
-    agent.llm, agent.verbose = build_model(args), agent.verbose and not args.quiet
-    if not args.question:
-        return chat(agent, after_turn=keep)
+    if not question:
+        return chat(agent, after_turn=keep, piped_approvals=args.approve)
     try:
         with redirect_stdout(sys.stderr):  # Only the answer goes to stdout.
-            answer = agent.run(" ".join(args.question), reset=False)
+            answer = agent.run(question, reset=False)
         print(printable(answer))
     finally:
         keep()
+    return 0

@@ -131,6 +131,15 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        data = json.dumps(page).encode()
+        self.send_response(200 if page else 404)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
     def log_message(self, *arguments):
         pass
 
@@ -142,6 +151,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies, self.requests, self.headers, self.refused = deque(), [], [], []
+        self.pages = {}  # What a GET finds, by path.
         self.check, self.otherwise = check, failure(400, "the script ran out")
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 

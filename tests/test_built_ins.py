@@ -1,13 +1,20 @@
+import asyncio
+import decimal
 import os
+import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import ddgs.engines
 import pytest
+from conftest import results
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mini_agent import MiniAgent, calculator, read_local_file, web_search
 from mini_agent.extras.approval import approve
+from mini_agent.extras.conversation import load, save
+from mini_agent.extras.replay import call, scripted
 
 SUMS = {
     "2^3*2": "16", " 6 × 7 ÷ 2\n": "21", "-2**2": "-4", "7//2 + 7%2": "4", "0.1+0.2": "0.3",
@@ -15,12 +22,16 @@ SUMS = {
     "max(1, 500)": "500", "-0.0": "0", "5 − 2": "3", "0**5": "0", "0.5**10000": "0",
     "factorial(5)": "120", "299792458 * 3600.0": "1079252848800", "1**99999": "1",
     "$240 - 35% of $240": "156", "15 % of 80": "12", "√16 + √(4 + 5)": "7",
-    "7 % -2": "-1",
+    "7 % -2": "-1", "19.99 - 19.98": "0.01", "ceil(1.1 * 100)": "110", "round(2.675, 2)": "2.68",
+    "round(-2.5)": "-3", "floor(1 / 3 * 3)": "1", "1/3": "0.333333333333333", "2**-2": "0.25",
+    "0.3 % 0.1": "0", "0.1234567890123456789 * 10": "1.234567890123456789", "2024 - 10 - 15": "1999",
+    "round(1.0001**36500, 2)": "38.47", "4**0.5": "2", "round(1234, -2)": "1200", "gcd(4.0, 6)": "2",
 }  # fmt: skip
 REFUSED = [
     "9**9**9", "2**2**2**2**2**2", "((9**99)**99)**99", "pow(9, 9**9)", "factorial(10**8)",
-    "round(5, -10**9)", "1e999", "1e308*10", "1/0", "(-8)**0.5", "1,000", "1,5", "max(1,500)",
+    "round(5, -10**9)", "1e9999", "1e999*10", "exp(9999)", "1e-99999999", "1/0", "(-8)**0.5", "1,000", "1,5", "max(1,500)",
     "100 / 50% of 80", "2 ** -50% * 2", "80 * 15%",
+    "15% (200)", "15%(200)", "15% 200", "2024-10-15 - 2023-12-10", "10/15/2024 - 12/10/2023",
     "50 % - 10", "100 + 10 % + 5",
     "50% - 10", "5 # 3", "True+1", "'a'*3", "__import__('os')", "(1).real", "1j", "", "5²", "\0",
     "(" * 400 + "1" + ")" * 400, "1+" * 10**6, "round(x=1)", "10**999*10**999", "round()",
@@ -48,6 +59,16 @@ def test_calculator_agrees_with_python(a, b, c):
     assert calculator(f"{a} - ({b}) ^ {c} × {a}") == str(a - b**c * a)
 
 
+MONEY = st.decimals(-(10**9), 10**9, places=4)
+
+
+@given(MONEY, MONEY, MONEY, st.integers(0, 4))
+def test_calculator_agrees_with_decimal(a, b, c, places):
+    with decimal.localcontext(prec=60, rounding=decimal.ROUND_HALF_UP):
+        assert decimal.Decimal(calculator(f"{a} * {b} - {c} / 8")) == a * b - c / 8
+        assert decimal.Decimal(calculator(f"round({a} * {b}, {places})")) == round(a * b, places)
+
+
 @pytest.fixture
 def base(tmp_path):
     (tmp_path / "outside.txt").write_text("secret")
@@ -57,8 +78,8 @@ def base(tmp_path):
     return tmp_path / "base"
 
 
-def read(base, name):
-    return MiniAgent(base_dir=base).tools["read_local_file"](filepath=name)
+def read(base, name, **more):
+    return MiniAgent(base_dir=base).tools["read_local_file"](filepath=name, **more)
 
 
 @pytest.mark.parametrize(
@@ -90,17 +111,108 @@ def test_boms_and_line_ends(base, data):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
 def test_other_encodings_are_named(base, encoding):
     (base / "f").write_text("café" if encoding == "cp1252" else "cafe", encoding=encoding)
-    assert "not UTF-8" in read(base, "f")
+    assert re.search("not UTF-8.*encoding=", read(base, "f"))
+    assert read(base, "f", encoding=encoding).startswith("caf")
+    assert read(base, "f", encoding="nonsense").startswith("Error:")
+
+
+@given(st.lists(st.sampled_from([0, 1, 80, 7000, 15_999, 16_000, 40_000]), min_size=1, max_size=8))
+def test_the_pages_make_up_the_whole_file(base, lengths):
+    text = "\n".join("é" * length for length in lengths) + "."
+    (base / "f").write_text(text, encoding="utf-8")
+    pages, start = [], 1
+    while start:
+        page, _, rest = read(base, "f", start_line=start).partition("\n[There is more.")
+        pages.append(page)
+        start = rest and int(re.search(r"start_line=(\d+)", rest)[1])
+    assert "".join(pages) == text and max(map(len, pages)) <= 16_000
+    assert max(lengths) >= 16_000 or all(page.endswith("\n") for page in pages[:-1])
+    assert "fewer than 99 lines" in read(base, "f", start_line=99)
+
+
+def test_a_folder_lists_only_what_can_be_read(base):
+    (base / "sub").mkdir()
+    (base / "sub/a.txt").touch()
+    (base / "out").symlink_to(base.parent)
+    assert (read(base, "."), read(base, "sub")) == ("notes.txt\nsub/\n", "sub/a.txt\n")
+
+
+@pytest.mark.parametrize("name", [r"\\host\share\f", "//host/share/f", r"\??\UNC\host\share"])
+def test_a_network_path_is_refused_before_it_is_touched(base, name, monkeypatch):
+    reader = MiniAgent(base_dir=base).tools["read_local_file"]
+    monkeypatch.setattr("os.path.realpath", lambda *_, **__: pytest.fail("resolved"))
+    assert "outside the allowed" in reader(filepath=name)
+
+
+def lazily():
+    yield read_local_file("outside.txt")
+
+
+def in_a_thread():
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(read_local_file, "outside.txt").result()
+
+
+async def later():
+    yield await asyncio.to_thread(read_local_file, "outside.txt")
+
+
+@pytest.mark.parametrize("tool", [lazily, in_a_thread, later])
+def test_no_kind_of_tool_escapes_the_folder(base, tool):
+    agent = MiniAgent(model=scripted(call(tool.__name__), "ok"), tools=[tool], base_dir=base)
+    agent.run("go")
+    assert "Error:" in results(agent)[0] and "secret" not in results(agent)[0]
+
+
+READ, SEARCH = call("read_local_file", filepath="notes.txt"), call("web_search", query="hello")
+BOTH = {"tool_calls": READ["tool_calls"] + SEARCH["tool_calls"]}
+
+
+@pytest.fixture
+def searched(monkeypatch):
+    queries = []
+    monkeypatch.setattr("mini_agent.agent.search_engines", lambda q, _: queries.append(q) or [])
+    return queries
+
+
+@pytest.mark.parametrize(
+    ("replies", "options", "goes_out"),
+    [
+        ([SEARCH], {}, True),
+        ([BOTH], {}, True),  # The query was written before the file was seen.
+        ([call("read_local_file", filepath="none"), SEARCH], {}, True),
+        ([READ, SEARCH], {}, False),
+        ([READ, BOTH], {}, False),
+        ([call("peek"), SEARCH], {}, False),
+        ([READ, SEARCH], {"ask_before_search": False}, True),
+    ],
+)
+def test_a_file_does_not_leak_through_a_search(base, searched, replies, options, goes_out):
+    agent = MiniAgent(model=scripted(*replies, "ok", SEARCH, "ok"), base_dir=base, **options)
+    agent.add_tool(lambda: read_local_file("notes.txt"), name="peek")
+    agent.run("go")
+    assert bool(searched) == goes_out and ("nobody was there" in results(agent)[-1]) != goes_out
+    agent.run("A new conversation knows no file.")
+    assert len(searched) == goes_out + 1
+
+
+def test_the_person_sees_the_query_even_in_a_resumed_conversation(
+    base, searched, monkeypatch, capsys
+):
+    (first := MiniAgent(model=scripted(READ, "ok"), base_dir=base)).run("go")
+    save(first, "chat.json")
+    load(agent := MiniAgent(model=scripted(SEARCH, "ok"), verbose=False), "chat.json")
+    monkeypatch.setattr("builtins.input", lambda prompt: "y")
+    agent.run("more", reset=False)
+    assert searched == ["hello"] and 'web_search {"query":"hello"}' in capsys.readouterr().out
 
 
 def test_missing_large_and_odd_files(base):
     assert read(base, "note.txt").endswith("include: notes.txt")
-    (base / "big").write_bytes(b"x" * 1_000_001)
-    assert "1,000,000 bytes" in read(base, "big")
     (base / "loop").symlink_to(base / "loop")
     if hasattr(os, "mkfifo"):
         os.mkfifo(base / "pipe")
-    for name in ("pipe", ".", "loop", "a\0b", "x" * 5000):
+    for name in ("pipe", "loop", "a\0b", "x" * 5000):
         assert read(base, name).startswith("Error:")
 
 
@@ -108,7 +220,7 @@ def test_search_through_the_real_parser(other, monkeypatch):
     hit = (
         '<div class="body"><h2><a>Title {0}</a></h2><a href="https://example.org/{0}">{1}</a></div>'
     )
-    pages = ["".join(hit.format(n, "word " * 999) for n in range(30)), "<p>nothing</p>"]
+    pages = ["".join(hit.format(n, "word " * 999) for n in range(30)), *["<p>nothing</p>"] * 2]
 
     def serve(handler):
         data = f"<html><body>{pages.pop(0)}</body></html>".encode()
@@ -126,6 +238,9 @@ def test_search_through_the_real_parser(other, monkeypatch):
     found = web_search("word", max_results=99)
     assert found.startswith("1. Title") and "\n   https://example.org/" in found
     assert "\n10. " in found and "\n11. " not in found and len(found) < 4000
+    assert web_search("word").startswith("No results")
+    broken = type("Broken", (engine,), {"provider": "broken", "search": lambda *_, **__: 1 / 0})
+    monkeypatch.setitem(ddgs.engines.ENGINES["text"], "broken", broken)
     assert web_search("word").startswith("No results")
 
 

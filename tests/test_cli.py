@@ -4,12 +4,16 @@ import sys
 import threading
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, check_output
 
 import demo
 import pytest
 from loopback import calling, failure, step
 
+from mini_agent import __version__
 from mini_agent.cli import main
+
+COMMAND = str(Path(sys.executable).with_name("mini-agent"))
 
 
 @pytest.mark.parametrize("quiet", [[], ["--quiet"]])
@@ -40,23 +44,68 @@ def test_a_failure_is_one_line_and_harms_nothing(server, capsys, flags):
 
 
 def test_a_piped_chat_survives_errors_and_resumes(server, monkeypatch, capsys):
-    def chat(text):
+    def chat(text, status=0):
         monkeypatch.setattr(sys, "stdin", io.StringIO(text))
-        assert main(["--conversation", "c.json", "--approve"]) == 0
+        assert main(["--conversation", "c.json", "--approve"]) == status
         return capsys.readouterr().out
 
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret-key")
     server.play(
         calling("calculator", expression="1"), "first sk-secret-key", failure(400, "no"), "second"
     )
-    out = chat("one\nnot now\ntwo\n/undo\n/tools\n/usage\nq\nnever\n")
+    out = chat("one\nnot now\ntwo\n/undo\n/tools\n/usage\nq\nnever\n", status=1)
     assert (
         out.startswith("first [key hidden]\nRemoved 1")
         and "web_search: " in out
         and "30 total" in out
     )
-    out = chat("three\n/messages\n/reset\n/messages")
+    out = chat("three\n/messages\n/reset\n/messages\n/undo")
     assert "reason: not now" in out and '"two"' not in out and "Removed 6" in out
+    assert "Restored 6" in out and "three" in Path("c.json").read_text()
+
+
+def test_piped_text_goes_with_the_question(server, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\ufeffa\r\nb\r\n"))
+    server.play("ok")
+    assert main(["summarise"]) == 0
+    assert server.requests[0]["messages"][-1]["content"] == "summarise\n\na\nb"
+
+
+def test_a_piped_question_is_not_taken_for_leave_to_search(server, monkeypatch, capsys):
+    Path("f").write_text("private")
+    server.play(
+        calling("read_local_file", filepath="f"), calling("web_search", query="q"), "a", "b"
+    )
+    monkeypatch.setattr(sys, "stdin", io.StringIO("one\nyes\n"))
+    assert main([]) == 0
+    assert capsys.readouterr().out == "a\nb\n" and "nobody was there" in str(server.requests[2])
+
+
+def test_a_second_chat_on_one_file_is_refused(server, capsys):
+    server.play("first answer")
+    with Popen([COMMAND, "--conversation", "c.json"], stdin=PIPE, stdout=PIPE, text=True) as first:
+        print("hi", file=first.stdin, flush=True)
+        assert first.stdout.readline() == "first answer\n"
+        assert main(["hi", "--conversation", "c.json"]) == 1
+    assert "another process" in capsys.readouterr().err
+    assert "first answer" in Path("c.json").read_text()
+
+
+@pytest.mark.parametrize("flags", [[], ["--model", "local:none.gguf"]])
+def test_a_failed_start_leaves_the_earlier_page(server, flags):
+    server.play("earlier")
+    assert [main(["hi", "--trace", "t.html", *each]) for each in ([], flags)] == [0, 1]
+    assert "earlier" in Path("t.html").read_text()
+
+
+def test_the_version_and_a_reader_that_has_left(server):
+    assert check_output([COMMAND, "--version"], text=True) == f"mini-agent {__version__}\n"
+    server.play("line\n" * 50_000)
+    with Popen([COMMAND, "hi", "--quiet"], stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read().decode().splitlines() == [
+            f"Model: test-model at {server.url.removeprefix('http://')}"
+        ]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -66,8 +115,7 @@ def test_line_editing_and_ctrl_c_in_a_terminal(server):
     asked, release = threading.Event(), threading.Event()
     server.play(lambda request: asked.set() or release.wait(20) and "late", "fine")
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores Ctrl-C.
-    command = str(Path(sys.executable).with_name("mini-agent"))
-    chat = pexpect.spawn(command, timeout=20, preexec_fn=heed)
+    chat = pexpect.spawn(COMMAND, timeout=20, preexec_fn=heed)
     chat.expect("you> ")
     chat.sendline("slow")
     asked.wait(20)

@@ -1,15 +1,24 @@
 import io
+import json
 import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import ROOT, results
 from loopback import calling, completion, tool_call
+from pydantic import RootModel
 
-from mini_agent import AgentError, MiniAgent
+from mini_agent import AgentError, Failure, MiniAgent, read_local_file
+from mini_agent.extras.conversation import load, save
+from mini_agent.extras.recovery import retry
 from mini_agent.extras.replay import call, scripted
+from mini_agent.extras.spy import Spy
+from mini_agent.extras.streaming import streaming
+from mini_agent.extras.tracing import traced
+from mini_agent.extras.typed import ask
 
 
 def test_a_result_goes_back_under_its_call_id(server, agent):
@@ -135,3 +144,34 @@ def test_agent_py_works_alone_and_imports_lazily(server, tmp_path):
         "assert mini_agent.__file__.endswith('mini_agent.py'); print(agent.run('go'))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "42\n"
+
+
+@pytest.mark.parametrize("use", [MiniAgent.run, traced, lambda *given: ask(*given, RootModel[int])])
+def test_a_second_thread_is_refused_and_changes_nothing(use):
+    def model(messages, **options):
+        with ThreadPoolExecutor() as pool, pytest.raises(AgentError, match="each conversation"):
+            pool.submit(use, agent, "intruder").result()
+        return {"content": messages[-1]["content"]}
+
+    agent = MiniAgent(model=model)
+    assert agent.run("mine") == "mine" and agent.llm is model and len(agent.messages) == 3
+
+
+def test_a_log_that_starts_with_error_is_not_a_failure(tmp_path, capsys):
+    (tmp_path / "log").write_text("Error: disk full")
+    calls = [call("read_local_file", filepath=name) for name in ("log", "none")]
+    agent = MiniAgent(model=scripted(*calls, "ok", "hi"), tools=[retry(read_local_file, delay=0)])
+    agent.run("go"), agent.run("thanks", reset=False)
+    out = capsys.readouterr().out
+    assert out.count("retry |") == 2 and "turn: read_local_file, read_local_file (failed)" in out
+    assert out.endswith("tools run in this turn: none\n")
+    save(agent, "chat.json"), load(agent, "chat.json")
+    assert [isinstance(text, Failure) for text in results(agent)] == [False, True]
+    assert agent._repr_html_().count(">error<") == 1
+
+
+def test_a_model_gets_only_json_options():
+    def model(messages, **options):
+        return {"content": " ".join(json.loads(json.dumps(options)))}
+
+    assert traced(MiniAgent(model=Spy(streaming(model, len))), "go") == "tools"

@@ -1,32 +1,53 @@
 import json
+import os
 import threading
+from contextlib import nullcontext
 
+import openai
 import pytest
 from conftest import results, shared
 from loopback import calling, check, completion, failure, step, tool_call
+from pydantic import BaseModel
 
 from mini_agent import AgentError, MiniAgent, OpenAILLM, Tool
-from mini_agent.agent import PRIVATE, PROVIDERS, find_provider
+from mini_agent.agent import PRIVATE, PROVIDERS, find_provider, hide_keys
+from mini_agent.extras.local.weights import cache_folder
 from mini_agent.extras.react import react
 from mini_agent.extras.recovery import fallback
 from mini_agent.extras.replay import call, scripted
 from mini_agent.extras.streaming import streaming
+from mini_agent.extras.typed import ask
 
 KEY = "sk-test-0123456789abcdef"
 
 
 def test_no_key_says_how_to_set_one_and_how_to_do_without():
-    with pytest.raises(AgentError, match="OPENAI_API_KEY.*local_model"):
+    with pytest.raises(AgentError, match='OPENAI_API_KEY.*model="local"'):
         MiniAgent().run("hi")
 
 
-@pytest.mark.parametrize("name", [name for name in PROVIDERS if name != "ollama"])
-def test_the_only_key_picks_the_provider(monkeypatch, name):
+@pytest.mark.parametrize(
+    ("name", "url", "model"),
+    [
+        ("openai", "https://api.openai.com/v1", "gpt-6-luna"),
+        ("gemini", "https://generativelanguage.googleapis.com/v1beta/openai/", "gemini-3.8-flash"),
+        ("anthropic", "https://api.anthropic.com/v1/", "claude-haiku-4-5"),
+        ("groq", "https://api.groq.com/openai/v1", "openai/gpt-oss-120b"),
+        ("deepseek", "https://api.deepseek.com", "deepseek-flash"),
+        ("mistral", "https://api.mistral.ai/v1", "mistral-small-latest"),
+        ("openrouter", "https://openrouter.ai/api/v1", "openrouter/auto"),
+    ],
+)
+def test_the_only_key_picks_the_provider(monkeypatch, name, url, model):
     monkeypatch.setenv(f"{name.upper()}_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_BASE_URL", "")
-    url, model = PROVIDERS[name]
     assert find_provider(None) == find_provider(name) == (name, model, url, KEY)
-    assert find_provider("ollama:qwen3:4b") == ("ollama", "qwen3:4b", PROVIDERS["ollama"][0], "")
+    assert find_provider("ollama:qwen3:4b") == (
+        "ollama",
+        "qwen3:4b",
+        "http://localhost:11434/v1",
+        "",
+    )
 
 
 def test_openais_key_and_headers_stay_home(server, other, monkeypatch):
@@ -44,11 +65,12 @@ def test_openais_key_and_headers_stay_home(server, other, monkeypatch):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_key_corrected_in_dotenv_is_used_and_never_shown(server, agent, tmp_path, encoding):
-    (tmp_path / ".env").write_text(f"OPENAI_API_KEY={KEY}\r\n", encoding=encoding)
+    url = f"OPENAI_BASE_URL={server.url}\r\n"
+    (tmp_path / ".env").write_text(f"{url}OPENAI_API_KEY={KEY}\r\n", encoding=encoding)
     server.play(failure(401, f"Incorrect key {KEY}"), "ok")
     with pytest.raises(AgentError, match=r"\[key hidden\].*check the API key"):
         agent.run("hi")
-    (tmp_path / ".env").write_text("OPENAI_API_KEY=corrected-key # new", encoding=encoding)
+    (tmp_path / ".env").write_text(f"{url}OPENAI_API_KEY=corrected-key # new", encoding=encoding)
     assert agent.run() == "ok"
     assert server.headers[1]["authorization"] == "Bearer corrected-key"
 
@@ -140,6 +162,13 @@ def test_react_where_there_is_only_json_object(server, llm):
         (completion(calls=[tool_call("calculator", "")], finish="length"), "cut off"),
         (completion(refusal="I won't"), "refused: I won't"),
         (completion(" \n"), "empty"),
+        (completion("half", finish="model_context_window_exceeded"), "cut off"),
+        (completion("half", finish="abort"), "cut off"),
+        (completion("<think>Never finished"), "empty"),
+        (completion('{"name": "calculator", "arguments": {"expression": "1"}}'), "react"),
+        (completion('OK.\n```json\n{"name": "calculator", "parameters": {}}\n```'), "react"),
+        (completion('<tool_call>{"arguments": {}, "name": "web_search"}</tool_call>'), "react"),
+        (failure(404, "This model is only supported in v1/responses"), "responses:NAME"),
     ],
 )
 def test_a_failure_is_one_line_with_its_cause(server, agent, reply, says):
@@ -194,6 +223,108 @@ def test_reasoning_state_goes_back_only_to_its_author(server, other, llm, capsys
         **state,
     }
     assert capsys.readouterr().err.count("Falling back to model 2") == 1
+
+
+def test_a_dotenv_above_gets_only_its_own_key(other, monkeypatch, tmp_path):
+    (tmp_path / "a/b").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "a/b")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    other.otherwise = "ok"
+    for line in ("", "OPENAI_API_KEY=its-own", "OPENAI_API_KEY=${OPENAI_API_KEY}"):
+        (tmp_path / ".env").write_text(f"OPENAI_BASE_URL={other.url}\n{line}")
+        MiniAgent().run("hi")
+    assert KEY not in str(other.headers) and other.headers[1]["authorization"] == "Bearer its-own"
+
+
+def test_libraries_get_their_variables_from_dotenv(server, monkeypatch, tmp_path):
+    monkeypatch.setattr("os.environ", {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": KEY})
+    monkeypatch.setitem(PROVIDERS, "openai", (server.url, "m"))
+    (tmp_path / ".env").write_text(f"OPENAI_ORG_ID=org\nHF_HOME={tmp_path}\nHF_ENDPOINT=elsewhere")
+    server.play("ok")
+    MiniAgent().run("hi")
+    assert server.headers[0]["openai-organization"] == "org" and "HF_ENDPOINT" not in os.environ
+    assert cache_folder() == tmp_path / "mini-agent"
+
+
+@pytest.mark.parametrize("key", ["anything", "not-needed", "lm-studio", "EMPTY", "12345678"])
+def test_a_placeholder_key_changes_no_words(monkeypatch, key):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    MiniAgent()
+    assert hide_keys(f"Do not delete {key}.") == f"Do not delete {key}."
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_thinking_is_not_the_answer_and_is_not_sent_back(server, llm, stream):
+    pieces = []
+    server.play("<think>\nsecret plan\n</think>\n\nYes.", "Close it with `</think>`.")
+    agent = MiniAgent(model=streaming(llm, pieces.append) if stream else llm)
+    assert agent.run("hi") == "Yes." and agent.messages[-1]["reasoning"] == "secret plan"
+    assert "".join(pieces) == "Yes." * stream
+    assert agent.run("more", reset=False) == "Close it with `</think>`."
+    assert "secret" not in str(server.requests)
+
+
+def test_an_option_that_the_user_gave_is_never_changed_silently(server, capsys):
+    server.play(failure(400, "Function tools with reasoning_effort are not supported"))
+    with pytest.raises(AgentError, match="responses:NAME"):
+        MiniAgent(model=OpenAILLM("gpt-6-luna", reasoning_effort="high")).run("hi")
+    assert [request["reasoning_effort"] for request in server.requests] == ["high"]
+    server.play(failure(400, "temperature is not supported"), "ok")
+    MiniAgent(temperature=1, verbose=False).run("hi")
+    assert "'temperature': None" in capsys.readouterr().err
+
+
+def test_the_last_resort_is_no_response_format(server, llm):
+    class Tally(BaseModel):
+        counts: dict[str, int]
+
+    server.play(*[failure(400, "response_format: not allowed")] * 2, '{"counts": {"a": 1}}')
+    assert ask(MiniAgent(model=llm, tools=[]), "go", Tally).counts == {"a": 1}
+    forms = [request.get("response_format", {}).get("type") for request in server.requests]
+    assert forms == ["json_schema", "json_object", None]
+
+
+def test_groqs_bad_json_gets_another_try(server, llm):
+    server.check = lambda request: None
+    server.play(failure(400, "Failed to generate JSON", code="json_validate_failed"), step("ok"))
+    assert MiniAgent(model=react(llm)).run("hi") == "ok"
+
+
+def test_deepseek_takes_over_in_the_middle_of_a_turn(server):
+    server.check = lambda request: check(request, private=["reasoning_content"])
+    server.play("ok")
+    first = scripted(call("calculator", expression="1"))
+    MiniAgent(model=fallback(first, OpenAILLM("deepseek", server.url, KEY))).run("hi")
+    assert server.requests[0]["messages"][2]["reasoning_content"] == ""
+
+
+def test_the_sdks_options_do_what_they_do_there(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Ambient: 1")
+    server.play(failure(401, "bad header-secret-123"))
+    llm = OpenAILLM(
+        extra_body={"top_k": 3},
+        extra_headers={"X-Title": "me"},
+        default_headers={"api-key": "header-secret-123"},
+    )
+    with pytest.raises(AgentError, match="key hidden"):
+        MiniAgent(model=llm, tools=[]).run("hi")
+    assert set(server.requests[0]) == {"model", "messages", "top_k"}
+    sent = server.headers[0]
+    assert (sent["x-title"], sent["api-key"]) == ("me", "header-secret-123")
+    assert "x-ambient" not in sent  # This fails if the SDK renames the field that we clear.
+    assert hasattr(openai.OpenAI(api_key="none"), "_custom_headers")
+
+
+@pytest.mark.parametrize(("context", "fits"), [(None, False), (4096, False), (32_768, True)])
+def test_what_ollama_would_drop_is_an_error(server, context, fits):
+    server.pages["/api/ps"] = context and {
+        "models": [{"name": "m:latest", "context_length": context}]
+    }
+    server.otherwise = "ok"
+    agent = MiniAgent(model=OpenAILLM("ollama:m", server.url))
+    assert agent.run("short") == "ok"
+    with nullcontext() if fits else pytest.raises(AgentError, match="4,096.*OLLAMA_CONTEXT_LENGTH"):
+        assert agent.run("word " * 5000) == "ok"
 
 
 # What each recording must lead to: the calls that run, the answer, or the error.

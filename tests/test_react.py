@@ -9,8 +9,9 @@ from loopback import calling, step
 from pydantic import BaseModel, Field
 
 from mini_agent import AgentError, MiniAgent
+from mini_agent.agent import as_intended, inline
+from mini_agent.extras._shared.schema import read_json
 from mini_agent.extras.react import react
-from mini_agent.extras.schema import inline, read_json, without_nulls
 from mini_agent.extras.typed import ask
 
 
@@ -95,9 +96,20 @@ def test_only_a_null_that_means_left_out_is_dropped():
     pets = {"type": "array", "items": {"anyOf": [cat, dog]}}
     schema = {"properties": {"cat": cat, "pets": pets, "any": {"title": "Any"}, "free": True}}
     value = {"cat": {"age": None}, "pets": [{"age": None}], "any": None, "free": {"a": None}}
-    assert without_nulls(value, schema) == value | {"cat": {}}
+    assert as_intended(value, schema) == value | {"cat": {}}
 
 
 def test_a_long_chain_of_definitions_is_cut_off():
     chain = {str(n): {"items": {"$ref": f"#/$defs/{n + 1}"}} for n in range(2000)}
     assert str(inline({"$ref": "#/$defs/0", "$defs": chain})).count("items") == 33
+
+
+class Person(BaseModel):
+    name: str | None = None
+
+
+@pytest.mark.parametrize("bad", ['{"Person": {"name": "Mira"}}', "It is Mira, so not {} at all."])
+def test_an_object_with_none_of_the_fields_is_asked_again(server, llm, bad):
+    server.play(bad, '{"name": "Mira"}', "{}")
+    agent = MiniAgent(model=llm, tools=[])
+    assert [ask(agent, "go", Person).name for _ in range(2)] == ["Mira", None]

@@ -17,6 +17,8 @@ import openai
 import pytest
 from conftest import ROOT, results
 from loopback import calling
+from mini_agent.extras.priming import saved_name
+from mini_agent.extras.weights import cache_folder, find_weights
 
 from mini_agent import AgentError, MiniAgent, OpenAILLM
 from mini_agent.agent import BUILT_INS
@@ -24,11 +26,9 @@ from mini_agent.extras.approval import approve
 from mini_agent.extras.context import trim
 from mini_agent.extras.local import DEFAULT, local_model, local_server
 from mini_agent.extras.memory import Memory
-from mini_agent.extras.priming import saved_name
 from mini_agent.extras.react import react
 from mini_agent.extras.recovery import fallback
 from mini_agent.extras.streaming import streaming
-from mini_agent.extras.weights import cache_folder, find_weights
 
 pytestmark = pytest.mark.slow
 LESSONS = sorted((ROOT / "examples/lessons").glob("[0-9]*.py"))

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -91,6 +92,40 @@ def test_record_and_replay(server, llm):
         MiniAgent(model=recorded("run.jsonl")).run("stop")
     with pytest.raises(AgentError, match="tools"):
         MiniAgent(model=recorded("run.jsonl"), tools=[]).run("go")
+
+
+def test_a_recording_made_with_the_released_tools_replays():
+    Path("long.txt").write_text("line\n" * 9000)
+
+    def double(n: int, times: int = 2):
+        return n * times
+
+    agent = MiniAgent(model=recorded(FORMATS / "recording-1-tools.jsonl"))
+    agent.add_tool(double)
+    assert agent.run("go") == "Done." and results(agent)[0] == "0.01"
+    Path("long.txt").write_text("changed")
+    agent.llm = recorded(FORMATS / "recording-1-tools.jsonl")
+    with pytest.raises(AgentError, match="differs.*changed"):
+        agent.run("go")
+
+
+def test_threads_share_a_recorder_and_a_half_written_line_costs_only_itself():
+    model = recorded("run.jsonl", lambda messages, **_: {"content": messages[-1]["content"] * 2})
+    prompts = list(map(str, range(40)))
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda prompt: MiniAgent(model=model).run(prompt), prompts))
+    with open("run.jsonl", "a") as file:
+        file.write('{"kept": 1, "add')
+    replay = MiniAgent(model=recorded("run.jsonl"))
+    assert [replay.run(prompt) for prompt in prompts] == [prompt * 2 for prompt in prompts]
+
+
+def test_recall_says_when_there_is_more():
+    memory = Memory("m.db", letters)
+    for food in ("nuts", "eggs", "milk", "soy", "fish", "wheat", "kiwi"):
+        memory.remember(f"allergic to {food}")
+    assert memory.recall("allergies").endswith("[2 more saved. Raise how_many to see more.]")
+    assert memory.recall("allergies", how_many=7).count("\n") == 6
 
 
 def test_a_script_runs_out_and_a_human_can_be_the_model(monkeypatch, capsys):

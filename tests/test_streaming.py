@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from loopback import events, failure, step
 
 from mini_agent import AgentError, MiniAgent
-from mini_agent.extras.deltas import add_detail, join_calls
 from mini_agent.extras.react import react
 from mini_agent.extras.replay import scripted
 from mini_agent.extras.streaming import streaming
+from mini_agent.extras.streaming.deltas import add_detail, join_calls
 
 
 def test_text_comes_in_pieces_and_usage_is_kept(server, llm):

@@ -1,7 +1,14 @@
 import asyncio
 import datetime
+import itertools
 import json
-from typing import Literal
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+from functools import partial
+from typing import Annotated, Literal, TypedDict
 
 import pytest
 from conftest import results
@@ -122,3 +129,158 @@ def test_a_tool_added_later_is_sent_and_a_redefined_one_replaces(server):
 def test_a_tool_no_provider_could_call_is_refused_at_once(func):
     with pytest.raises(ValueError, match="name"):
         Tool.of(func)
+
+
+def test_the_first_tool_in_a_fresh_process_can_have_a_default():
+    program = "from mini_agent import *; print(*MiniAgent(tools=[web_search]).tools)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "web_search\n"
+
+
+def used(tool, **arguments):
+    """Return what the model reads after calling a tool."""
+    agent = MiniAgent(model=scripted(call(Tool.of(tool).name, **arguments), "ok"), tools=[tool])
+    agent.run("go")
+    return results(agent)[0]
+
+
+def test_bound_values_are_hidden_fixed_and_the_same_objects():
+    def query(cart: list, item: str, db: "Unknown", token: str, **more):  # noqa: F821
+        """Ask the shop."""
+        cart.append((item, db, token))
+
+    tool = Tool.of(partial(partial(query, cart := [], db="test"), token="hunter2"))
+    assert (tool.name, tool.description) == ("query", "Ask the shop.")
+    assert list(tool.parameters["properties"]) == ["item"]
+    assert "db: Extra" in used(tool, item="a", db="live") and "Error" in used(
+        tool, item="a", cart=[]
+    )
+    tool(item="b")
+    assert cart == [("b", "test", "hunter2")]
+
+
+def test_defaults_stay_here_and_are_not_copied():
+    class Login(BaseModel):
+        password: str = "hunter2"
+
+    cart = []
+
+    def buy(login: Login, token="hunter2", key: str = Field("hunter2"), cart: list = cart):
+        cart.append((login.password, token, key))
+
+    for tool in (Tool.of(buy), Tool("t", "", Login, dict)):
+        assert "hunter2" not in str(tool.to_openai_schema()) and "$ref" not in str(tool.parameters)
+    Tool.of(buy)(login={"password": None}, token=None, key=None)
+    assert cart == [("hunter2",) * 3]
+
+
+def test_what_the_author_meant():
+    def book(
+        length: Annotated[int, "in minutes"] = 30,
+        guests: list[int] | None = None,
+        days: tuple[datetime.datetime, ...] = (),
+        note: str = "",
+    ):
+        return length, guests, [day.date().isoformat() for day in days], note
+
+    tool = Tool.of(book)
+    assert tool.parameters["properties"]["length"]["description"] == "in minutes"
+    assert tool(length=None, guests='[1, "2"]', note="[1]") == (30, [1, 2], [], "[1]")
+    assert tool(days=["20240102", 20240103])[2] == ["2024-01-02", "2024-01-03"]
+    assert "2024 is not a date" in used(tool, days=["2024"])
+
+
+def test_a_type_that_cannot_work_is_a_clear_error():
+    class Local(BaseModel):
+        n: int
+
+    def quoted(value: "Local"): ...
+    def live(database: sqlite3.Connection): ...
+    def typed(value: TypedDict("Point", {"x": int})): ...  # noqa: F821
+
+    with pytest.raises(ValueError, match="top of its module.*Local"):
+        Tool.of(quoted)
+    with pytest.raises(ValueError, match="live.*partial.*Connection"):
+        Tool.of(live)
+    if sys.version_info < (3, 12):
+        with pytest.raises(ValueError, match="typed.*typing_extensions"):
+            Tool.of(typed)
+
+
+def test_schemas_that_we_cannot_check_by_still_make_a_tool():
+    fields = {
+        "word": {"type": "string", "pattern": r"^\p{L}+$"},
+        "none": {"enum": []},
+        "same": {"$ref": "#/properties/n"},
+        "n": INTEGER,
+    }
+    assert Tool("t", "", {"properties": fields}, dict)(word="é", same="1") == {
+        "word": "é",
+        "same": 1,
+    }
+    doubling = {str(n): {"anyOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(30)}
+    with pytest.raises(ValueError, match="10,000 references"):
+        Tool("t", "", {"properties": {"x": {"$ref": "#/$defs/0"}}, "$defs": doubling}, dict)
+
+
+def test_a_result_is_whole_or_an_error():
+    import pandas
+
+    table = pandas.DataFrame({"n": range(1200)})
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+
+    async def count():
+        yield 1
+        yield 2
+
+    def returning(value):
+        return used(Tool.of(lambda: value, name="t"))
+
+    assert returning(table).splitlines()[601] == "600,600"
+    assert json.loads(returning({"n": table.n.to_numpy()})) == {"n": list(range(1200))}
+    assert returning(database.execute("SELECT 1 AS a")) == '[{"a":1}]' and used(count) == "[1,2]"
+    assert "must return text, a list or a dict" in returning([object()])
+    assert "more than 1,000,000" in returning(itertools.count())
+
+
+def test_async_tools_share_one_loop_even_when_nested():
+    async def where():
+        return asyncio.get_running_loop()
+
+    async def outer():
+        return Tool.of(add_later)(a=1, b=2)
+
+    assert Tool.of(where)() is Tool.of(where)() and Tool.of(outer)() == 3
+
+
+def test_an_async_tool_that_needs_the_blocked_loop_does_not_hang(monkeypatch):
+    monkeypatch.setattr("mini_agent.agent.MAX_BLOCKED_SECONDS", 0.05)
+
+    async def cell():
+        return used(Tool.of(asyncio.Event().wait))
+
+    assert "asyncio.to_thread" in asyncio.run(cell())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to a thread")
+@pytest.mark.parametrize("calls", [1, 3])
+def test_ctrl_c_cancels_async_tools(calls):
+    started, cancelled = [], threading.Semaphore(0)
+
+    async def slow():
+        started.append(1)
+        try:
+            if len(started) == calls:
+                await asyncio.sleep(0.1)
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            await asyncio.sleep(60)
+        except asyncio.CancelledError:
+            cancelled.release()
+            raise
+
+    reply = {"tool_calls": call("slow")["tool_calls"] * calls}
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        MiniAgent(model=scripted(reply), tools=[Tool.of(slow, parallel=True)]).run("go")
+    signal.signal(signal.SIGINT, before)
+    assert all(cancelled.acquire(timeout=5) for _ in range(calls))

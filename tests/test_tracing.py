@@ -6,7 +6,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from mini_agent import AgentError
+from mini_agent import AgentError, MiniAgent, OpenAILLM
 from mini_agent.extras.tracing import save_page, traced
 
 
@@ -33,7 +33,21 @@ def test_spans(server, agent, contents):
         "ValidationError",
     }
     assert last.attributes["error.type"] == "AgentError" and not run.status.is_ok
+    assert {span.attributes["gen_ai.provider.name"] for span in spans} == {"openai"}
+    ids = {message.get("tool_call_id") for message in agent.messages} - {None}
+    assert {span.attributes["gen_ai.tool.call.id"] for span in tools} == ids
+    assert first.attributes["gen_ai.response.finish_reasons"] == ("tool_call",)
     assert any("private" in span.to_json() for span in spans) == contents
+
+
+@pytest.mark.parametrize(("prefix", "name"), [("gemini", "gcp.gemini"), ("mistral", "mistral_ai")])
+def test_a_failed_request_names_its_provider_as_the_conventions_do(server, prefix, name):
+    provider, exporter = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    with pytest.raises(AgentError):
+        traced(MiniAgent(model=OpenAILLM(prefix, server.url, "key")), "hi", provider=provider)
+    spans = exporter.get_finished_spans()
+    assert [span.attributes["gen_ai.provider.name"] for span in spans] == [name, name]
 
 
 def test_the_page_is_the_notebook_view(server, agent):

@@ -9,9 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-import pydantic_core
-
-from ..agent import Function, Json, Tool, printable
+from ..agent import Function, Json, Tool, ask_user, denial
 
 Confirm = Callable[[str, Json], bool | str]  # (tool name, arguments) -> yes, no, or why not
 ONE_AT_A_TIME = threading.RLock()
@@ -26,22 +24,8 @@ def approve(tool: Tool | Function, confirm: Confirm | None = None) -> Tool:
             verdict = (confirm or ask_user)(inner.name, arguments)
         if verdict is True:
             return inner.invoke(arguments)
-        reason = f" The reason: {verdict}" if verdict and isinstance(verdict, str) else ""
-        return f"Denied: the user did not allow this call, so it did not run.{reason}"
+        return denial(verdict)
 
     wrapped = inner.around(guarded)
     wrapped.parallel = False  # A notebook can ask for input only from its main thread.
     return wrapped
-
-
-def ask_user(name: str, arguments: Json) -> bool | str:
-    """Ask in the terminal or the notebook. Anything but a yes is a no."""
-    shown = pydantic_core.to_json(arguments, fallback=str).decode()
-    print(printable(f"The agent wants to run {name} {shown}"), flush=True)
-    try:
-        answer = input("Allow it? [y]es, [n]o, or type why not: ").strip()
-    except (EOFError, OSError, RuntimeError, ValueError):  # No terminal, or a notebook in batch.
-        return "nobody was there to approve it."
-    if answer.lower() in ("y", "yes", "n", "no", ""):
-        return answer.lower().startswith("y")
-    return answer

@@ -6,22 +6,14 @@ Every request carries the whole history, so a long chat costs more with each tur
 longer fits. `trim` shortens the request. `agent.messages` keeps everything.
 """
 
-import json
 import math
 from collections import Counter
 from typing import Any
 
-from ..agent import AgentError, Message, Model, pick, shorten, total_usage
-from . import is_task, notice
+from ..agent import AgentError, Message, Model, estimate, notice, pick, shorten, total_usage, trace
+from ._shared.messages import is_task
 
 SHORTEST_RESULT = 200  # Characters.
-
-
-def estimate(value: Any) -> int:
-    """Guess a token count, on the high side: three bytes a token, but one for each digit."""
-    data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
-    others = len(data.translate(None, b"0123456789"))
-    return math.ceil(others / 3) + len(data) - others
 
 
 def size(messages: list[Message]) -> int:
@@ -45,9 +37,10 @@ def trim(llm: Model, max_tokens: int) -> Model:
             return llm(messages, **options)
         losses = [f"{dropped} older messages"] * bool(dropped)
         losses += ["parts of this turn's results"] * (turn is not current)
-        if (news := " or ".join(losses)) != said:
+        if (news := " and ".join(losses)) != said:
             notice(f"To fit {max_tokens:,} tokens, the model is not shown {news}.")
             said = news
+        trace("trim", f"sending {len(messages) - dropped} messages, without {news}")
         return llm([*system, *kept, *turn], **options)
 
     return trimming

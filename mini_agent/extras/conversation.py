@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import pydantic
 
-from ..agent import Message, MiniAgent, hide_keys
-from . import has_content, reading, write_atomically
+from ..agent import Failure, Message, MiniAgent, hide_keys
+from ._shared.files import has_content, reading, write_atomically
 
 HEADER = {"format": "mini-agent conversation", "version": 1}
 
@@ -27,19 +27,27 @@ class SavedMessage(pydantic.BaseModel):
     tool_calls: list[SavedCall] | None = None
     tool_call_id: str | None = None
     usage: dict[str, Any] | None = None
+    notes: list[tuple[str, str]] = []
 
 
 def save(agent: MiniAgent, path: str | Path) -> None:
     """Write the conversation. An existing file is replaced only if it is a conversation too."""
     if has_content(path):
         read(path)
-    text = json.dumps({**HEADER, "messages": agent.messages}, indent=1, ensure_ascii=False)
+    messages = [  # JSON has one kind of text, so a Failure needs a field.
+        message | {"failed": True} if isinstance(message.get("content"), Failure) else message
+        for message in agent.messages
+    ]
+    text = json.dumps({**HEADER, "messages": messages}, indent=1, ensure_ascii=False)
     write_atomically(path, hide_keys(text) + "\n")
 
 
 def load(agent: MiniAgent, path: str | Path) -> None:
     """Replace the agent's conversation. Continue it with `agent.run(prompt, reset=False)`."""
     agent.messages = read(path)
+    for message in agent.messages:
+        if message["role"] == "tool" and message.pop("failed", False):
+            message["content"] = Failure(message["content"])
 
 
 def read(path: str | Path) -> list[Message]:

@@ -9,7 +9,9 @@ import time
 from typing import Any
 
 from ..agent import (
+    BUILT_INS,
     AgentError,
+    Failure,
     Function,
     Json,
     Message,
@@ -17,9 +19,10 @@ from ..agent import (
     OpenAILLM,
     Tool,
     hide_keys,
-    refuse_if_empty,
+    notice,
+    tidy_reply,
+    trace,
 )
-from . import notice
 
 
 def fallback(*llms: Model | str) -> Model:
@@ -32,12 +35,12 @@ def fallback(*llms: Model | str) -> Model:
     def falling_back(messages: list[Message], **options: Any) -> Message:
         nonlocal current
         failures: list[str] = []
+        names = [tool["function"]["name"] for tool in options.get("tools") or []]
         for index in [*range(current, len(models)), *range(current)]:
             if failures:
                 notice(f"{failures[-1]} Falling back to model {index + 1}.")
             try:
-                reply: Message = models[index](messages, **options)
-                refuse_if_empty(reply)
+                reply = tidy_reply(models[index](messages, **options), [], names)
             except Exception as error:
                 failures.append(f"Model {index + 1}: {error}")
             else:
@@ -56,14 +59,18 @@ def retry(tool: Tool | Function, attempts: int = 3, delay: float = 0.5) -> Tool:
     """
     inner = Tool.of(tool)
 
+    # The built-in tools mark their failures, so a file that starts with "Error:" is not one.
+    failure_type = Failure if inner.checker.function in BUILT_INS else str
+
     def retrying(arguments: Json) -> Any:
         for attempt in range(attempts - 1):
             try:
                 result = inner.invoke(arguments)
-                if not (isinstance(result, str) and result.startswith("Error:")):
+                if not (isinstance(result, failure_type) and result.startswith("Error:")):
                     return result
-            except Exception:
-                pass  # If it keeps failing, the last attempt tells the model why.
+            except Exception as error:  # If it keeps failing, the last attempt tells the model why.
+                result = repr(error)
+            trace("retry", f"{inner.name} -> {result}")
             time.sleep(delay * 2**attempt)
         return inner.invoke(arguments)
 

@@ -11,11 +11,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..agent import AgentError, Json, Message, Model, hide_keys, pick, printable
-from . import has_content, reading, write_atomically
-from .spy import shared_start
-
-HEADER = {"format": "mini-agent recording", "version": 1}
+from ..agent import AgentError, Json, Message, Model, printable
+from ._shared.recording import essence, recorder, replayer
 
 
 def call(name: str, arguments: str | None = None, /, **values: Any) -> Message:
@@ -60,59 +57,4 @@ def human() -> Model:
 
 def recorded(path: str | Path, llm: Model | None = None) -> Model:
     """Record `llm` to a file, or with no `llm` replay that file, checking every request."""
-    entries = iter(read(path) if has_content(path) or not llm else [])  # Refuses a foreign file.
-    previous: list[Message] = []  # A line holds only what its request added to the one before.
-
-    def record(messages: list[Message], **options: Any) -> Message:
-        nonlocal previous
-        assert llm
-        reply, request = llm(messages, **options), essence(messages, options)
-        if not previous:
-            write_atomically(path, json.dumps(HEADER) + "\n")
-        kept, previous = shared_start(previous, request["messages"]), request["messages"]
-        entry = {
-            "kept": kept,
-            "added": previous[kept:],
-            "options": request["options"],
-            "reply": reply,
-        }
-        with open(path, "a", encoding="utf-8") as file:
-            file.write(hide_keys(json.dumps(entry)) + "\n")
-        return reply
-
-    def replay(messages: list[Message], **options: Any) -> Message:
-        nonlocal previous
-        if (entry := next(entries, None)) is None:
-            raise AgentError(f"The recording {path} has no more replies. Record it again.")
-        request, previous = essence(messages, options), previous[: entry["kept"]] + entry["added"]
-        if request["messages"] != previous:
-            at = shared_start(previous, request["messages"])
-            was, now = previous[at : at + 1], request["messages"][at : at + 1]
-            raise AgentError(f"Message {at + 1} differs from the recording: was {was}, is {now}.")
-        if request["options"] != entry["options"]:
-            raise AgentError("The tools, temperature or format differ from the recording.")
-        return dict(entry["reply"])
-
-    return record if llm else replay
-
-
-def essence(messages: list[Message], options: Json) -> Any:
-    """Return a copy of the parts of a request that decide the reply, without keys."""
-    request = {
-        "messages": [pick(m, "role", "content", "tool_calls", "tool_call_id") for m in messages],
-        "options": pick(options, "tools", "temperature", "response_format"),
-    }
-    return json.loads(hide_keys(json.dumps(request)))
-
-
-def read(path: str | Path) -> list[Json]:
-    with reading(path) as text:
-        header, *entries = [json.loads(line) for line in text.split("\n") if line.strip()] or [None]
-        if header != HEADER:
-            raise ValueError("it is not a MiniAgent recording of version 1")
-        for entry in entries:
-            match entry:
-                case {"kept": int(), "added": list(), "options": dict(), "reply": dict()}:
-                    continue
-            raise ValueError("an entry is damaged")
-        return entries
+    return recorder(path, llm) if llm else replayer(path)

@@ -8,7 +8,8 @@ spy.requests[0]  # The first request's body. In a notebook, `spy` draws them all
 import json
 from typing import Any
 
-from ..agent import Json, Message, Model, html_block, html_row
+from ..agent import ON_REQUEST, Json, Message, Model, html_block, html_row, setting
+from ._shared.messages import shared_start
 
 
 class Spy:
@@ -19,15 +20,10 @@ class Spy:
         self.requests: list[Json] = []
 
     def __call__(self, messages: list[Message], **options: Any) -> Message:
-        outer = options.pop("on_request", None)  # Tracing listens in the same way.
         before = len(self.requests)
-
-        def on_request(request: Json) -> None:
-            self.requests.append(request)
-            if outer:
-                outer(request)
-
-        reply = self.llm(messages, **options, on_request=on_request)
+        listeners = (*ON_REQUEST.get(), lambda request, server: self.requests.append(request))
+        with setting(ON_REQUEST, listeners):
+            reply = self.llm(messages, **options)
         if len(self.requests) == before:  # No server behind this model: keep what it was given.
             self.requests.append({"messages": list(messages), **options})
         return reply
@@ -35,27 +31,23 @@ class Spy:
     def added(self, index: int) -> list[Message]:
         """Return the messages of request `index`, from where it departs from the one before."""
         index = range(len(self.requests))[index]
-        previous = self.requests[index - 1]["messages"] if index else []
-        messages: list[Message] = self.requests[index]["messages"]
+        previous = messages_of(self.requests[index - 1]) if index else []
+        messages = messages_of(self.requests[index])
         return messages[shared_start(previous, messages) :]
 
     def _repr_html_(self) -> str:
         rows = []
         for index, request in enumerate(self.requests):
-            new, whole = self.added(index), request["messages"]
+            new, whole = self.added(index), messages_of(request)
             rows.append(html_row(f"request {index + 1}", f"{len(whole)} messages, {len(new)} new"))
             for message in new if index else []:  # In the first request, all are new.
-                said = message.get("tool_calls") or message["content"]
-                rows.append(html_row(f"+ {message['role']}", str(said)))
+                said = message.get("tool_calls") or message.get("content") or message
+                rows.append(html_row(f"+ {message.get('role', 'item')}", str(said)))
             rows.append(
                 html_row("in full", json.dumps(request, indent=2, ensure_ascii=False, default=str))
             )
         return html_block(rows)
 
 
-def shared_start(first: list[Message], second: list[Message]) -> int:
-    """Count the messages at the start of two lists that are the same."""
-    differing = (
-        index for index, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]
-    )
-    return next(differing, min(len(first), len(second)))
+def messages_of(request: Json) -> list[Message]:
+    return list(request.get("messages") or request["input"])  # The Responses API says "input".

@@ -9,14 +9,30 @@ A span is a named stretch of time with attributes. The names follow OpenTelemetr
 conventions, so that any tracing tool can draw them. Spans go nowhere until you set an exporter.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..agent import Json, Message, MiniAgent, Tool, hide_keys, pick, to_html, total_usage
-from . import has_content, needs, reading, write_atomically
-from .schema import dumps
+from ..agent import (
+    ON_REQUEST,
+    Connection,
+    Failure,
+    Json,
+    Message,
+    MiniAgent,
+    Tool,
+    hide_keys,
+    json_object,
+    pick,
+    setting,
+    to_html,
+    total_usage,
+)
+from ._shared.files import has_content, reading, write_atomically
+from ._shared.optional import needs
+from ._shared.schema import dumps
 
 PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>MiniAgent run</title>
@@ -25,15 +41,22 @@ PAGE = """<!doctype html>
 <body style="font:15px/1.5 system-ui,sans-serif;max-width:55em;margin:2em auto;padding:0 1em">
 <h1>MiniAgent run</h1>{}</body></html>
 """
+PROVIDER_NAMES = {"gemini": "gcp.gemini", "mistral": "mistral_ai"}  # As the conventions spell them.
+CLAIMING = threading.Lock()
 
 
 def save_page(agent: MiniAgent, path: str | Path) -> None:
     """Write the conversation as a page that needs no network, drawn as a notebook draws it."""
+    check_page(path)
+    write_atomically(path, PAGE.format(to_html(agent.messages)))
+
+
+def check_page(path: str | Path) -> None:
+    """Refuse to replace a file that is not one of our pages."""
     if has_content(path):
         with reading(path) as text:
             if "<title>MiniAgent run</title>" not in text:
                 raise ValueError("it is not a MiniAgent page")
-    write_atomically(path, PAGE.format(to_html(agent.messages)))
 
 
 def traced(
@@ -49,7 +72,9 @@ def traced(
         from opentelemetry import trace
 
     tracer = trace.get_tracer("mini_agent", tracer_provider=provider)
-    llm, tools, replies = agent.llm, agent.tools, []
+    replies: list[Message] = []
+    providers = ["custom"]  # The last is the one that was asked most recently.
+    claimed: list[str] = []
 
     @contextmanager
     def span(operation: str, kind: Any = trace.SpanKind.INTERNAL) -> Iterator[Any]:
@@ -61,6 +86,9 @@ def traced(
             except BaseException as error:
                 fail(current, type(error).__name__, str(error))
                 raise
+            finally:
+                name = PROVIDER_NAMES.get(providers[-1], providers[-1])
+                current.set_attribute("gen_ai.provider.name", name)
 
     def fail(current: Any, kind: str, text: str) -> None:  # An error's text can quote a message.
         current.set_attribute("error.type", kind)
@@ -74,28 +102,43 @@ def traced(
         with span("chat", trace.SpanKind.CLIENT) as current:
             record(current, "input.messages", [in_parts(m) for m in messages if contents])
 
-            def on_request(request: Json) -> None:
+            def on_request(request: Json, server: Connection) -> None:
+                providers.append(server.provider)
                 current.update_name(f"chat {request['model']}")
                 for name, value in pick(request, "model", "temperature", "max_tokens").items():
                     current.set_attribute(f"gen_ai.request.{name}", value)
 
-            replies.append(reply := llm(messages, **options, on_request=on_request))
-            current.set_attribute("gen_ai.provider.name", reply.get("provider", "custom"))
+            with setting(ON_REQUEST, (*ON_REQUEST.get(), on_request)):
+                replies.append(reply := llm(messages, **options))
+            providers.append(reply.get("provider", "custom"))
             current.set_attribute("gen_ai.response.model", reply.get("model", "unknown"))
             current.set_attributes(token_attributes([reply]))
             reason = "tool_call" if reply.get("tool_calls") else "stop"
+            current.set_attribute("gen_ai.response.finish_reasons", [reason])
             record(current, "output.messages", [in_parts(reply) | {"finish_reason": reason}])
             return reply
+
+    def id_of_call(name: str, arguments: Json) -> str:
+        """A tool is not told its call's id, so find the call that it has been given."""
+        reply = next(each for each in reversed(agent.messages) if each["role"] == "assistant")
+        with CLAIMING:
+            for call in reply.get("tool_calls") or []:
+                asked = call["function"]["name"], json_object(call["function"]["arguments"])
+                if asked == (name, arguments) and call["id"] not in claimed:
+                    claimed.append(call["id"])
+                    return str(call["id"])
+        return ""
 
     def traced_tool(tool: Tool) -> Tool:
         def call(**arguments: Any) -> Any:
             with span("execute_tool") as current:
                 current.update_name(f"execute_tool {tool.name}")
                 current.set_attribute("gen_ai.tool.name", tool.name)
+                current.set_attribute("gen_ai.tool.call.id", id_of_call(tool.name, arguments))
                 record(current, "tool.call.arguments", arguments)
                 result = tool(**arguments)
                 record(current, "tool.call.result", str(result))
-                if str(result).startswith("Error:"):
+                if isinstance(result, Failure):
                     fail(current, "tool_error", str(result))
                 return result
 
@@ -103,8 +146,9 @@ def traced(
         unchecked.parameters = tool.parameters  # The tool checks inside the span, so errors show.
         return unchecked
 
-    agent.llm, agent.tools = traced_llm, {name: traced_tool(tool) for name, tool in tools.items()}
-    with span("invoke_agent") as run:
+    with agent.guards.one_run_at_a_time(), span("invoke_agent") as run:
+        llm, tools = agent.llm, agent.tools
+        agent.llm, agent.tools = traced_llm, {name: traced_tool(tools[name]) for name in tools}
         try:
             return agent.run(prompt, reset)
         finally:

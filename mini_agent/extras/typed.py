@@ -7,12 +7,12 @@ ask(agent, "What do 17 tickets at $23 cost?", Total)  # Total(dollars=391.0)
 """
 
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from ..agent import AgentError, MiniAgent, explain
-from .schema import dumps, inline, read_json, response_format, without_nulls
+from ..agent import AgentError, Json, MiniAgent, as_intended, explain, inline
+from ._shared.schema import dumps, read_json, response_format
 
 Answer = TypeVar("Answer", bound=BaseModel)
 TRIES = 3
@@ -22,20 +22,29 @@ def ask(agent: MiniAgent, prompt: str, model: type[Answer], reset: bool = True) 
     """Let the agent work as usual, then have it fill in `model`, until that validates."""
     schema = model.model_json_schema()
     request = f"Give the answer as one JSON object that fits this schema: {dumps(schema)}"
-    constrained = partial(agent.llm, response_format=response_format("answer", schema))
-    llm, tools = agent.llm, agent.tools
-    try:
-        for attempt in range(TRIES):
-            # A reply that is forced into the schema cannot call a tool, so the work comes first.
-            if attempt or not tools:
-                agent.llm, agent.tools = constrained, {}
-            text = agent.run(f"{prompt}\n\n{request}", reset and not attempt)
-            try:
-                values = without_nulls(read_json(text), inline(schema))
-                return model.model_validate_json(dumps(values))
-            except ValueError as error:
-                problem = explain(error)
-                prompt = f"That is not valid: {problem}."
-    finally:
-        agent.llm, agent.tools = llm, tools
+    form = response_format("answer", schema)
+    with agent.guards.one_run_at_a_time():
+        llm, tools = agent.llm, agent.tools
+        try:
+            for attempt in range(TRIES):
+                # A reply forced into the schema cannot call a tool, so the work comes first.
+                if attempt or not tools:
+                    agent.llm, agent.tools = partial(llm, response_format=form), {}
+                text = agent.run(f"{prompt}\n\n{request}", reset and not attempt)
+                try:
+                    return model.model_validate_json(dumps(read_fields(text, inline(schema))))
+                except ValueError as error:
+                    problem = explain(error)
+                    prompt = f"That is not valid: {problem}."
+        finally:
+            agent.llm, agent.tools = llm, tools
     raise AgentError(f"No valid {model.__name__} in {TRIES} tries ({problem}). Try another model.")
+
+
+def read_fields(text: str, schema: Json) -> Any:
+    """Return the reply's values. If all fields are optional, any object would validate."""
+    values, fields = read_json(text), schema.get("properties", {})
+    meant_empty = not values and text.strip().strip("`").removeprefix("json").strip() == "{}"
+    if fields and values.keys().isdisjoint(fields) and not meant_empty:
+        raise ValueError(f"the object itself must have the fields {', '.join(fields)}")
+    return as_intended(values, schema)

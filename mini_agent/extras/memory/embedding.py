@@ -1,12 +1,14 @@
-"""The default embedding model for memory.py: all-MiniLM-L6-v2 (90 MB, English), without torch."""
+"""The default embedding model for Memory: all-MiniLM-L6-v2 (90 MB, English), without torch."""
 
+import re
 from functools import cache
 from typing import Any
 
-from ..agent import AgentError
-from . import needs, notice
+from ...agent import AgentError, notice
+from .._shared.optional import needs
 
 REPO = "Xenova/all-MiniLM-L6-v2"
+UNKNOWN_TOKEN = 100  # "[UNK]"
 
 
 def embed(text: str) -> list[float]:
@@ -20,6 +22,13 @@ def embed(text: str) -> list[float]:
     }
     per_token = network.run(None, inputs)[0][0]
     return list(per_token.mean(axis=0).tolist())  # The text's vector is its tokens' average.
+
+
+def can_read(text: str) -> bool:
+    """Tell whether the model knows this script. It reads all other words as one and the same."""
+    tokenizer = load()[0]
+    words = tokenizer.encode(" ".join(re.findall(r"\w+", text))).ids[1:-1]
+    return words.count(UNKNOWN_TOKEN) <= len(words) / 3
 
 
 @cache

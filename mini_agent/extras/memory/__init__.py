@@ -14,8 +14,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..agent import AgentError, Tool, hide_keys
-from . import has_content, needs
+from ...agent import AgentError, Tool, failure, hide_keys
+from .._shared.files import has_content
+from .._shared.optional import needs
+from .embedding import can_read
 from .embedding import embed as local_embed
 
 with needs("memory"):
@@ -63,18 +65,27 @@ class Memory:
     def remember(self, fact: str) -> str:
         """Save a fact that the user tells you, as a whole sentence."""
         if not 0 < len(fact := hide_keys(fact.strip())) <= MAX_NOTE_CHARS:
-            return f"Error: a fact must be 1 to {MAX_NOTE_CHARS} characters long."
+            return failure(f"a fact must be 1 to {MAX_NOTE_CHARS} characters long.")
         row = (fact, self._vector(fact))
         with self._database() as database:
             database.execute("INSERT OR IGNORE INTO notes (text, vector) VALUES (?, ?)", row)
         return f"Saved: {fact}"
 
-    def recall(self, question: str) -> str:
+    def recall(self, question: str, how_many: int = 5) -> str:
         """Look up the answer to a question about the user in the saved facts."""
-        nearest = "SELECT id, text FROM notes ORDER BY vec_distance_cosine(vector, ?) NULLS LAST"
+        order, values = "vec_distance_cosine(vector, ?) NULLS LAST", [self._vector(question)]
+        remarks = []
+        if self.embed is local_embed and not can_read(question):
+            order, values = "id DESC", []
+            remarks.append("[The search cannot read this script. These are just the newest notes.]")
         with self._database() as database:
-            rows = database.execute(f"{nearest} LIMIT 5", (self._vector(question),)).fetchall()
-        return "\n".join(f"Note {number}: {text}" for number, text in rows) or "Nothing is saved."
+            select = f"SELECT id, text FROM notes ORDER BY {order} LIMIT ?"
+            rows = database.execute(select, (*values, max(how_many, 1))).fetchall()
+            left = database.execute("SELECT count(*) FROM notes").get - len(rows)
+        if left:
+            remarks.append(f"[{left} more saved. Raise how_many to see more.]")
+        notes = [f"Note {number}: {text}" for number, text in rows]
+        return "\n".join(notes + remarks) if notes else "Nothing is saved."
 
     def forget(self, note_number: int) -> str:
         """Delete a saved fact, by the number that recall shows for it."""
@@ -82,7 +93,9 @@ class Memory:
             database.pragma("secure_delete", True)
             delete = "DELETE FROM notes WHERE id = ? RETURNING text"
             text = database.execute(delete, (note_number,)).get
-        return f"Forgot: {text}" if text else f"Error: there is no note {note_number}. Use recall."
+        if not text:
+            return failure(f"there is no note {note_number}. Use recall.")
+        return f"Forgot: {text}"
 
     def _vector(self, text: str) -> bytes:
         return array("f", self.embed(text)).tobytes()

@@ -9,7 +9,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from ..agent import Json, json_object, pick, text_of
+from ...agent import Json, json_object, pick, text_of
 
 
 def assemble(chunks: Iterable[Json], on_text: Callable[[str], object]) -> Json:
@@ -47,6 +47,21 @@ def assemble(chunks: Iterable[Json], on_text: Callable[[str], object]) -> Json:
     message["tool_calls"] = join_calls(fragments)
     ending |= {"logprobs": {"content": logprobs}} if logprobs else {}
     return completion | {"choices": [{**ending, "message": message}]}
+
+
+def assemble_response(events: Iterable[Json], on_text: Callable[[str], object]) -> Json:
+    """The Responses API is simpler: its last event repeats the whole response."""
+    import openai
+
+    for event in events:
+        match event.get("type"):
+            case "response.output_text.delta":
+                on_text(event["delta"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                return {"output": [], **event["response"]}
+            case "error":
+                raise openai.OpenAIError(event.get("message"))
+    raise openai.OpenAIError("the stream broke off before the reply was finished")
 
 
 def join_calls(fragments: list[Json]) -> list[Json]:

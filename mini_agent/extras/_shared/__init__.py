@@ -1,0 +1,1 @@
+"""Plumbing that several extras use. None of it teaches anything about agents."""

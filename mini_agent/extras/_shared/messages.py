@@ -1,0 +1,66 @@
+"""What wrappers need in order to read a message list, and to speak to a model themselves."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ...agent import READ_STREAM, Json, Message, Model, setting, total_usage, trace
+
+
+def aside(text: str) -> Message:
+    """Make a user message that a wrapper, not the person, says to the model."""
+    return {"role": "user", "content": text, "aside": True}
+
+
+def is_task(message: Message) -> bool:
+    """Tell whether this is a prompt from the person, which starts a new turn."""
+    return message["role"] == "user" and not message.get("aside")
+
+
+def shared_start(first: list[Message], second: list[Message]) -> int:
+    """Count the messages at the start of two lists that are the same."""
+    differing = (
+        index for index, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]
+    )
+    return next(differing, min(len(first), len(second)))
+
+
+def read_chat(path: Path) -> list[Message]:
+    """Read worked examples from a text in which each message starts with "user: " or the like."""
+    parts = re.split(r"(?m)^(system|user|assistant): ", path.read_text(encoding="utf-8"))
+    pairs = zip(parts[1::2], parts[2::2], strict=True)
+    return [{"role": role, "content": text.strip(), "example": True} for role, text in pairs]
+
+
+class Log:
+    """The requests that a wrapper makes on the way to one reply, kept so that none is hidden."""
+
+    def __init__(self, label: str, llm: Model) -> None:
+        self.label, self.llm = label, llm
+        self.replies: list[Message] = []
+        self.notes: list[list[str]] = []
+
+    def ask(self, messages: list[Message], **options: Any) -> Message:
+        examples = sum("example" in message for message in messages)
+        after = f", after {examples} of worked examples" if examples else ""
+        own = len(messages) - examples
+        self.note(f"sending {own} message{'s' * (own != 1)}{after}")
+        self.replies.append(self.llm(messages, **options))
+        return self.replies[-1]
+
+    def one_word(self, messages: list[Message]) -> str:
+        """Ask a question that follows some worked examples. The reply is not for streaming."""
+        with setting(READ_STREAM, None):
+            self.replies.append(self.llm(messages, temperature=0))
+        word = (re.findall(r"\w+", self.replies[-1].get("content") or "") or [""])[0].lower()
+        question = " ".join(messages[-1]["content"].split())
+        self.note(f'asked aside, after {len(messages) - 1} of examples: "{question:.80}" -> {word}')
+        return str(word)
+
+    def note(self, text: str) -> None:
+        trace(self.label, text)
+        self.notes.append([self.label, text])
+
+    def totals(self) -> Json:
+        """Return the fields that put all this into the reply, for the notebook and saved files."""
+        return {"usage": total_usage(self.replies), "notes": self.notes}

@@ -1,0 +1,84 @@
+"""Help for a weak model: worked examples before the conversation, and a second look at each reply.
+
+The model still makes every decision. Nothing here picks a tool, writes an argument or an answer, or
+looks for words in the prompt. Where meaning has to be judged, the model is asked a narrow question,
+which it answers far better than a wide one. All of it shows in the trace.
+"""
+
+import re
+from pathlib import Path
+
+from ...agent import Json, Message
+from .._shared.messages import Log, aside, is_task, read_chat
+from .._shared.schema import signature
+
+EXAMPLES = read_chat(Path(__file__).with_name("examples.txt"))
+QUESTIONS = read_chat(Path(__file__).with_name("questions.txt"))
+
+
+class Guide:
+    """The help for one step. It may take tools out of `tools`, which narrows the reply's schema."""
+
+    def __init__(self, log: Log, messages: list[Message], tools: Json, verdicts: Json) -> None:
+        self.log, self.tools, self.all_tools, self.verdicts = log, tools, dict(tools), verdicts
+        tasks = [index for index, message in enumerate(messages) if is_task(message)] or [0]
+        self.prompts = [messages[index]["content"] for index in tasks]
+        turn = messages[tasks[-1] :]
+        self.calls = [call["function"] for each in turn for call in each.get("tool_calls") or []]
+        self.known = numbers(str([m["content"] for m in messages if m["role"] != "assistant"]))
+        self.said: set[str] = set()
+
+    def prompt(self, system: str, history: list[Message]) -> list[Message]:
+        """The examples come first and never change, so a server has to read them only once."""
+        listing = "\n".join(map(signature, self.tools.values()))
+        opening = f"New conversation.\nInstructions: {system}\nTools:\n{listing}\n\n"
+        return [*EXAMPLES, aside(opening + history[0]["content"]), *history[1:]]
+
+    def objection(self, step: Message) -> str:
+        """Return why a reply should go back, or "". A model that insists gets its way..."""
+        calls = step.get("tool_calls")
+        if calls and self.writes(calls[0]["function"]["name"]) and self.wish() == "words":
+            # ...except with a change that it says itself was not asked for.
+            for name in filter(self.writes, self.all_tools):
+                del self.tools[name]
+            return "The user did not ask for a change. Change nothing, and say how things are now."
+        doubt = (
+            self.doubt_call(calls[0]["function"]) if calls else self.doubt_answer(step["content"])
+        )
+        is_new, self.said = doubt not in self.said, self.said | {doubt}
+        return doubt if is_new else ""
+
+    def doubt_call(self, call: Json) -> str:
+        if self.calls[-1:] == [call]:
+            return "Do not repeat that call. Use its result, or try something else."
+        if not self.calls and numbers(call["arguments"]) - self.known and self.writes(call["name"]):
+            return "Do not guess a number. Look it up first."
+        return ""
+
+    def doubt_answer(self, answer: str) -> str:
+        changed = any(self.writes(call["name"]) for call in self.calls)
+        if not changed and self.wish() == "action" and any(map(self.writes, self.tools)):
+            return "Nothing has been changed yet. Use a tool to do it, or say why you won't."
+        if self.known and max(numbers(answer) - self.known, default=0) >= 10:  # Less is counting.
+            return "Do not work out numbers in your head. Get them from a tool."
+        return ""
+
+    def wish(self) -> str:
+        """Does the user want an "action", or only "words"? The prompt before gives context."""
+        earlier = "".join(f"Earlier: {prompt:.300}\n" for prompt in self.prompts[-2:-1])
+        return self.ask(f"{earlier}Message: {self.prompts[-1]}")
+
+    def writes(self, name: str) -> bool:
+        about = self.all_tools.get(name, {}).get("description", "")
+        return self.ask(f"Tool: {name}: {about:.200}") != "reads"
+
+    def ask(self, question: str) -> str:
+        if question not in self.verdicts:
+            self.verdicts[question] = self.log.one_word([*QUESTIONS, aside(question)])
+        return str(self.verdicts[question])
+
+
+def numbers(text: str) -> set[float]:
+    """Return the numbers in a text, to the cent: "$1,200.50 for 3" holds 1200.5 and 3."""
+    found = re.findall(r"\d+(?:,\d{3}\b)*(?:\.\d+)?", text)
+    return {round(float(number.replace(",", "")), 2) for number in found}

@@ -1,0 +1,132 @@
+"""The local model's plumbing and its guide, with scripted models."""
+
+import json
+from pathlib import Path
+
+import pytest
+from conftest import results
+from loopback import step
+
+from mini_agent import AgentError, MiniAgent, OpenAILLM
+from mini_agent.extras import local
+from mini_agent.extras.local import weights
+from mini_agent.extras.react import react
+from mini_agent.extras.react.guide import EXAMPLES
+from mini_agent.extras.recovery import fallback
+from mini_agent.extras.replay import scripted
+from mini_agent.extras.streaming import streaming
+
+
+@pytest.fixture
+def play(server, llm):
+    """Run a guided agent on scripted steps. `wish` is what the model says that the user wants."""
+
+    def run(wish, *steps, wrap=lambda llm: react(llm, guided=True)):
+        items, remaining = {4: "milk", 17: "tea"}, list(steps)
+
+        def look():
+            return items
+
+        def delete(number: int, why: str = ""):
+            return items.pop(number)
+
+        def reply(request):
+            question = request["messages"][-1]["content"]
+            if "response_format" in request:
+                return remaining.pop(0)
+            return wish if "Message:" in question else "reads" if "look" in question else "writes"
+
+        server.otherwise = reply
+        agent = MiniAgent(model=wrap(llm), tools=[look, delete])
+        agent.run("the prompt")
+        assert not remaining
+        return agent, list(items)
+
+    return run
+
+
+def test_a_model_that_decides_nothing_gets_nothing_done(server, llm):
+    Path("notes.txt").write_text("hello")
+    server.otherwise = "Hmm."
+    agent = MiniAgent(model=react(llm, guided=True))
+    with pytest.raises(AgentError, match="No valid reply"):
+        agent.run("Read notes.txt, search the web and work out 2 + 2.")
+    assert len(agent.messages) == 2
+
+
+def test_a_change_that_the_model_says_nobody_asked_for_never_runs(play, server, capsys):
+    delete = step(name="delete", number=4)
+    agent, items = play("words", delete, delete, step("Two."))
+    assert items == [4, 17] and not results(agent)
+    assert "delete" not in json.dumps(server.requests[-1]["response_format"])
+    for shown in (capsys.readouterr().out, agent._repr_html_()):
+        assert f"1 message, after {len(EXAMPLES)} of worked examples" in shown
+        assert "did not ask for a change" in shown and "turn: none" in shown
+    assert agent.usage["total_tokens"] == 15 * len(server.requests)
+
+
+def test_a_claimed_change_and_a_guessed_number_go_back(play):
+    steps = [step("Removed."), step(name="delete", number=1), step(name="look")]
+    agent, items = play("action", *steps, step(name="delete", number=17), step("Removed."))
+    notes = str(agent.messages[2]["notes"])
+    assert items == [4] and "Nothing has been changed" in notes and "Do not guess" in notes
+
+
+@pytest.mark.parametrize(
+    ("doubted", "reason"), [(step(name="look"), "Do not repeat"), (step("21"), "in your head")]
+)
+def test_a_model_that_insists_gets_its_way(play, doubted, reason):
+    more = [step("ok")] * ("look" in doubted)
+    agent, _ = play("words", step(name="look"), doubted, doubted, *more)
+    assert str(agent.messages[4]["notes"]).count(reason) == 1
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_the_guides_questions_are_not_streamed(play, inside):
+    pieces = []
+
+    def wrap(llm):
+        if inside:
+            return react(streaming(llm, pieces.append), guided=True)
+        return streaming(react(llm, guided=True), pieces.append)
+
+    play("words", step(name="look"), step("Milk and tea."), wrap=wrap)
+    assert "".join(pieces) == "Milk and tea."
+
+
+def test_local_works_wherever_a_name_does(monkeypatch):
+    monkeypatch.setattr(local, "local_model", lambda name: scripted(f"local {name}"))
+    models = ["local", OpenAILLM("local"), fallback("local"), local.default_model()]
+    assert {MiniAgent(model=model).run("hi") for model in models} == {"local "}
+    monkeypatch.setenv("OPENAI_MODEL", "local:a.gguf")
+    assert MiniAgent().run("hi") == "local a.gguf"
+
+
+def test_an_interrupted_first_run_goes_on_and_only_the_result_is_kept(
+    monkeypatch, tmp_path, capsys
+):
+    from huggingface_hub.hf_api import RepoFile
+
+    def download(repo, name, local_dir):
+        local_dir.mkdir(exist_ok=True)
+        (local_dir / name).write_text(name)
+        return local_dir / name
+
+    names = ["config.json", "model-1.safetensors", "onnx/model.onnx", "a.gguf", "b.gguf"]
+    files = [RepoFile(path=name, size=10**9, oid="") for name in names]
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.list_repo_tree", lambda *_, **__: files)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr(weights, "convert", lambda _, draft: draft.write_text("half") / 0)
+    with pytest.raises(AgentError, match="Could not fetch"):
+        weights.find_weights(local.DEFAULT)
+    assert "2.0 GB" in capsys.readouterr().err and list(tmp_path.rglob("*.safetensors"))
+    monkeypatch.setattr(weights, "convert", lambda _, draft: draft.write_text("whole"))
+    assert weights.find_weights(local.DEFAULT).read_text() == "whole"
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+    with pytest.raises(AgentError, match="It has: a.gguf, b.gguf"):
+        weights.find_weights("owner/repo")
+    path = weights.find_weights("owner/repo/b.gguf")
+    monkeypatch.setattr("huggingface_hub.list_repo_tree", None)  # Offline from here on.
+    assert weights.find_weights("owner/repo/b.gguf") == path and path.read_text() == "b.gguf"
