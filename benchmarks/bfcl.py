@@ -6,16 +6,14 @@ python bfcl.py CASES.jsonl
 import json
 import re
 import sys
-import time
 from collections import Counter
-from contextlib import nullcontext
 from pathlib import Path
-from unittest.mock import patch
 
-from mini_agent.extras.coach import calling, coach
 from solve import remembering_model
 
-from mini_agent import AgentError, MiniAgent, Tool
+from mini_agent import MiniAgent, Tool
+from mini_agent.extras.evals import Case, evaluate
+from mini_agent.extras.react import react
 
 
 def matches(value, allowed):
@@ -32,36 +30,40 @@ def matches(value, allowed):
     return value == allowed
 
 
-def attempt(case, llm):
-    """Return whether the first reply is right, and the reply."""
-    tools = [Tool(**tool, func=dict) for tool in case["tools"]]
-    agent = MiniAgent(model=llm, temperature=0, tools=tools, verbose=False)
-    try:
-        reply = next(agent.steps(case["prompt"]))
-    except AgentError as error:
-        return False, {"content": str(error)}
-    calls, expected = [call["function"] for call in reply.get("tool_calls", [])], case["expected"]
-    if not expected or len(calls) != 1:
-        return not expected and not calls, reply
-    arguments = json.loads(calls[0]["arguments"])
-    return calls[0]["name"] == expected["name"] and matches(arguments, expected["arguments"]), reply
+def first_reply_only(llm):
+    """Make a model whose answer is the calls in the real model's first reply, as JSON."""
+
+    def model(messages, **options):
+        reply = llm(messages, **options)
+        calls = [call["function"] for call in reply.pop("tool_calls", [])]
+        return reply | {
+            "content": json.dumps([[each["name"], each["arguments"]] for each in calls])
+        }
+
+    return model
+
+
+def as_case(row):
+    def check(answer, agent):
+        match json.loads(answer), row["expected"]:
+            case [[name, arguments]], {"name": wanted, "arguments": allowed}:
+                return name == wanted and matches(json.loads(arguments), allowed)
+            case calls, expected:
+                return not calls and not expected
+
+    def setup(agent):
+        for tool in row["tools"]:
+            agent.add_tool(Tool(**tool, func=dict))
+
+    return Case(row["prompt"], check, setup)
 
 
 if __name__ == "__main__":
-    cases = [json.loads(line) for line in Path(sys.argv[1]).read_bytes().splitlines()]
-    llm = coach(remembering_model())
-    for label, change in {
-        "local_model()": nullcontext(),
-        "without the argument check": patch.object(calling, "checked", lambda *given: given[-1]),
-        "without the check for reluctance": patch.object(calling, "reluctance", lambda _: 0),
-    }.items():
-        start, right = time.perf_counter(), Counter()
-        with change:
-            for number, case in enumerate(cases):
-                ok, reply = attempt(case, llm)
-                right.update([case["id"].rpartition("_")[0], ("tune", "report")[number % 2]] * ok)
-                print("right" if ok else f"WRONG {reply}", case["id"], file=sys.stderr)
-        total, seconds = right["tune"] + right["report"], time.perf_counter() - start
-        print(
-            f"| {label} | {total} of {len(cases)} | {dict(right)} | {seconds:.0f} s |", flush=True
-        )
+    rows = [json.loads(line) for line in Path(sys.argv[1]).read_bytes().splitlines()]
+    model = first_reply_only(react(remembering_model(), guided=True))
+    report = evaluate(lambda: MiniAgent(model=model, tools=[]), map(as_case, rows))
+    right = Counter()
+    for number, (row, outcome) in enumerate(zip(rows, report.outcomes, strict=True)):
+        if not outcome.problem:
+            right.update([row["id"].rpartition("_")[0], ("even", "odd")[number % 2]])
+    print(report, dict(right), sep="\n")

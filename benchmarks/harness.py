@@ -12,7 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 PEERS = {
-    "smolagents": ["smolagents[openai]"],
+    "smolagents": ["smolagents[openai]", "python-dotenv"],
     "openai_agents": ["openai-agents", "python-dotenv"],
     "pydantic_ai": ["pydantic-ai-slim[openai]"],
     "langchain": ["langchain", "langchain-openai"],

@@ -1,15 +1,21 @@
-"""The local model's start-up time, and its peak memory over 100 different requests (Linux)."""
+"""The local model's first answer in a new process, and its peak memory afterwards (Linux)."""
 
 import resource
 import time
 
-from mini_agent.extras.local import local_model
+from mini_agent import MiniAgent
+
+
+def stock(item: str) -> int:
+    """Count an item in the warehouse."""
+    return 40 + len(item)
+
 
 start = time.perf_counter()
-llm = local_model()
-print(f"ready in {time.perf_counter() - start:.1f} s")
-for number in range(1, 101):
-    llm([{"role": "user", "content": f"{number} and one more is? Reply with the number only."}])
-    if number in (1, 10, 50, 100):
+agent = MiniAgent("You run a warehouse.", "local", tools=[stock], verbose=False)
+print(agent.run("How many ladders do we have?"), f"({time.perf_counter() - start:.1f} s)")
+for number in range(1, 41):
+    agent.llm([{"role": "user", "content": f"{number} and one more is?"}], max_tokens=2)
+    if number in (1, 10, 40):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        print(f"{peak / 1e9:.2f} GB after {number} requests")
+        print(f"{peak / 1e9:.2f} GB after {number} more requests")

@@ -1,66 +1,80 @@
 """Tasks solved by the same small model, at temperature 0.
 
-python solve.py ours [tune|report|subset]        MiniAgent's local_model()
-python solve.py peers [...]                      other harnesses on the same server
-python solve.py ideas [...]                      local_model() with one idea taken out at a time
+python solve.py ours [report|tune|subset]     local_model()
+python solve.py native [...]                  the same loop and weights, with native calls, no help
+python solve.py peers [...]                   other frameworks on the same server
+python solve.py ideas [...]                   local_model() with one idea taken out at a time
 """
 
+import hashlib
 import json
+import os
 import subprocess
 import sys
 from contextlib import nullcontext
-from functools import cache, partial
+from functools import partial
 from unittest.mock import patch
 
 from harness import HERE, python_for
-from mini_agent.extras.coach import calling, checks, coach, prompts, redrafting
 from tasks import score
 
-from mini_agent import MiniAgent
-from mini_agent.extras.local import bare_model, local_model, local_server
-
-
-def attempt(llm, prompt, tools):
-    agent = MiniAgent(model=llm, temperature=0, verbose=False, tools=tools)
-    return agent.run(prompt), any(message["role"] == "tool" for message in agent.messages)
+from mini_agent.extras.local import bare_model, local_model
+from mini_agent.extras.react import guide, react
 
 
 def remembering_model():
-    """Answer a repeated request from memory, so that a variant pays only for what it changes."""
-    llm = bare_model()
-    ask = cache(lambda request: llm(**json.loads(request)))
-    return lambda messages, **options: ask(json.dumps({"messages": messages, **options}))
+    """Keep replies in .replies/, so that a variant pays only for the requests that it changes."""
+
+    def llm(messages, **options):
+        request = [[(each["role"], each["content"]) for each in messages], options]
+        name = hashlib.md5(json.dumps(request, sort_keys=True).encode()).hexdigest()
+        if not (path := HERE / ".replies" / name).exists():
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(json.dumps(bare_model()(messages, **options)))
+        return json.loads(path.read_text())
+
+    return llm
 
 
-def without(check):
-    return patch.object(checks, "CHECKS", [each for each in checks.CHECKS if each != check])
+def without(method, words):
+    """Drop the objection that holds these words."""
+    original = getattr(guide.Guide, method)
+
+    def milder(*arguments):
+        return "" if words in (doubt := original(*arguments)) else doubt
+
+    return patch.object(guide.Guide, method, milder)
 
 
-def first_call_only(now, names, write_calls=calling.write_calls):
-    return write_calls(now, names)[:1]
+def never_words(self, wish=guide.Guide.wish):
+    return wish(self).replace("words", "")
 
 
 IDEAS = {
     "nothing": nullcontext(),
-    **{check.__name__: without(check) for check in checks.CHECKS if check != checks.asked_for},
-    "is_guess": patch.object(checks, "is_guess", lambda *_: False),
-    "is_no_answer": patch.object(redrafting, "is_no_answer", lambda *_: False),
-    "from_the_right_line": patch.object(redrafting, "from_the_right_line", lambda _, draft: draft),
-    "spelled_out": patch.object(prompts, "spelled_out", str),
-    "several calls at once": patch.object(calling, "write_calls", first_call_only),
-    "the worked examples": patch.object(prompts, "EXAMPLES", []),
+    "the refusal of unasked changes": patch.object(guide.Guide, "wish", never_words),
+    "the doubt of a repeated call": without("doubt_call", "repeat"),
+    "the doubt of a guessed argument": without("doubt_call", "guess"),
+    "the doubt of a change not made": without("doubt_answer", "changed"),
+    "the doubt of a number from nowhere": without("doubt_answer", "numbers"),
 }
 
 if __name__ == "__main__":
     what, part = [*sys.argv, "report"][1:3]
     if what == "ours":
-        score("MiniAgent, local_model()", part, partial(attempt, local_model()))
+        model = local_model()
+        print(score("local_model()", part, lambda agent: model))
+    elif what == "native":
+        model = partial(bare_model(), max_tokens=256)
+        print(score("native calls", part, lambda agent: model))
     elif what == "peers":
+        server = bare_model()
+        env = os.environ | {"URL": server.url, "KEY": server.key, "PYTHONPATH": str(HERE.parent)}
         for name in ("openai_agents", "smolagents"):
-            command = [python_for(name), HERE / "solve_peer.py", name, part, *local_server()]
-            subprocess.run(command, check=True)
+            command = [python_for(name), HERE / "solve_peer.py", name, part]
+            subprocess.run(command, env=env, check=True)
     else:
-        llm = coach(remembering_model())
+        model = react(remembering_model(), guided=True)
         for idea, change in IDEAS.items():
             with change:
-                score(f"without {idea}", part, partial(attempt, llm))
+                score(f"without {idea}", part, lambda agent: model)

@@ -1,38 +1,75 @@
-"""The same tasks and tools in another framework. solve.py runs this in that one's environment."""
+"""The same tasks and tools in another framework. solve.py runs this in that one's environment.
 
-import inspect
+A peer's whole run stands in for one model call, so that `evaluate` scores it like any other.
+"""
+
+import os
 import sys
-from pathlib import Path
 
-from tasks import score
+from tasks import MAX_STEPS, score
 
-sys.path.append(str(Path(__file__).resolve().parents[1]))  # For the calculator and the reader.
-name, part, url, key = sys.argv[1:]
+URL, KEY = os.environ["URL"], os.environ["KEY"]
 
 
-def openai_agents(prompt, tools):
+def openai_agents(ours):
     import agents
     import openai
 
-    model = agents.OpenAIChatCompletionsModel("m", openai.AsyncOpenAI(base_url=url, api_key=key))
+    def as_tool(tool):
+        async def invoke(context, arguments):
+            result = {}
+            ours._run_call({"function": {"name": tool.name, "arguments": arguments}}, result)
+            return result["content"]
+
+        about = tool.name, tool.description, tool.parameters
+        return agents.FunctionTool(*about, invoke, strict_json_schema=False)
+
+    model = agents.OpenAIChatCompletionsModel("m", openai.AsyncOpenAI(base_url=URL, api_key=KEY))
     settings = agents.ModelSettings(temperature=0, max_tokens=256)
-    tools = [agents.function_tool(tool) for tool in tools]
-    agent = agents.Agent("a", model=model, model_settings=settings, tools=tools)
-    result = agents.Runner.run_sync(agent, prompt)
-    return result.final_output, len(result.raw_responses) > 1
+    history = []
 
-
-def smolagents(prompt, tools):
-    from smolagents import CodeAgent, OpenAIServerModel, tool
-
-    for func in (func for func in tools if "Args:" not in func.__doc__):  # It requires these.
-        func.__doc__ += "\n\nArgs:" + "".join(
-            f"\n    {n}: {n}" for n in inspect.signature(func).parameters
+    def run(messages, **options):
+        tools = [as_tool(tool) for tool in ours.tools.values()]
+        agent = agents.Agent(
+            "a",
+            instructions=messages[0]["content"],
+            model=model,
+            model_settings=settings,
+            tools=tools,
         )
-    model = OpenAIServerModel("m", api_base=url, api_key=key, temperature=0, max_tokens=256)
-    agent = CodeAgent([tool(func) for func in tools], model, max_steps=4, verbosity_level=-1)
-    # It answers by running code, so that is not held against it.
-    return str(agent.run(prompt)), False
+        result = agents.Runner.run_sync(agent, [*history, messages[-1]], max_turns=MAX_STEPS)
+        history[:] = result.to_input_list()
+        return {"content": result.final_output}
+
+    return run
 
 
-score(name, part, globals()[name])
+def smolagents(ours):
+    from smolagents import OpenAIServerModel, Tool, ToolCallingAgent
+
+    def as_tool(tool):
+        required = tool.parameters.get("required", [])
+        inputs = {
+            name: {"type": field.get("type", "any"), "description": name}
+            | ({} if name in required else {"nullable": True})
+            for name, field in tool.parameters["properties"].items()
+        }
+        about = {"name": tool.name, "description": tool.description, "inputs": inputs}
+        about |= {"output_type": "any", "skip_forward_signature_validation": True}
+        return type("Ours", (Tool,), about | {"forward": lambda _, **given: tool(**given)})()
+
+    model = OpenAIServerModel("m", api_base=URL, api_key=KEY, temperature=0, max_tokens=256)
+    made = []
+
+    def run(messages, **options):
+        if not made:
+            tools = [as_tool(tool) for tool in ours.tools.values()]
+            options = {"instructions": messages[0]["content"], "verbosity_level": -1}
+            made.append(ToolCallingAgent(tools, model, max_steps=MAX_STEPS, **options))
+        return {"content": str(made[0].run(messages[-1]["content"], reset=False))}
+
+    return run
+
+
+name, part = sys.argv[1:]
+print(score(name, part, globals()[name]))

@@ -29,9 +29,10 @@ may stop at the Appendix. It holds the helpers that those parts call, which are 
 servers differ, models make mistakes and people press Ctrl-C. They teach nothing new about agents.
 
 Left out, and found in extras/: a local model, ReAct, streaming, fallback, trimming, saving,
-memory, approval, evaluation, tracing and MCP. None of them changes the loop.
+long-term memory, approval, evaluation, tracing and MCP. None of them changes the loop.
 """
 
+# Skip the imports: nearly all of them serve the Appendix.
 from __future__ import annotations
 
 import ast
@@ -85,16 +86,6 @@ class BadReply(AgentError):
     """The model was reached, but its reply is empty, cut off or a refusal."""
 
 
-class Failure(str):
-    """A tool's result that reports a failure. To the model, it is text like any other.
-
-    Our own code goes by this type and not by the words, since a log file can start with "Error:".
-    """
-
-
-INTERRUPTED = Failure("Error: interrupted. The call may or may not have taken effect.")
-
-
 # ---- 1. The loop ---------------------------------------------------------------------------------
 
 
@@ -129,8 +120,9 @@ class MiniAgent:
         self.llm: Model = model if callable(model) else OpenAILLM(model)
         self.temperature = temperature
         self.max_tool_iters = max_tool_iters
-        silenced = settings().get("AGENT_VERBOSE") == "0"
-        self.verbose = not silenced if verbose is None else verbose
+        if verbose is None:
+            verbose = settings().get("AGENT_VERBOSE") != "0"
+        self.verbose = verbose
         self.base_dir = Path(base_dir).resolve()
         self.ask_before_search = ask_before_search
         self.guards = Guards()  # The Appendix keeps its own records here.
@@ -145,17 +137,21 @@ class MiniAgent:
         A prompt starts a new conversation, or with `reset=False` continues this one. With no
         prompt, a run that was stopped goes on from where it was.
         """
-        with self.guards.one_run_at_a_time():  # An agent has one list, so it serves one person.
+        with self.guards.one_run_at_a_time():  # Refuses a second thread while this one runs.
             for _message in self.steps(user_prompt, reset):
                 pass  # The loop advances only while somebody asks it for the next message.
             return str(self.messages[-1]["content"])
 
+    # `steps` is a generator. Its `yield` is a `return` that can carry on afterwards, so the caller
+    # sees each message as it comes. `yield from f()` runs f, and passes on whatever f yields.
+    # `trace` only prints. On a first reading, start at the `while`.
+
     def steps(self, user_prompt: str | None = None, reset: bool = True) -> Iterator[Message]:
-        """Run the loop. Each `yield` hands you a new message, and pauses until you want more."""
+        """Run the loop, yielding each reply and each tool result."""
         with self.guards.one_run_at_a_time():
             self._add_prompt(user_prompt, reset)
             if is_answer(self.messages[-1]):
-                return
+                return  # Asked to resume, but nothing is left to do.
             yield from self._run_tools()  # Only if an earlier run stopped with calls waiting.
             model_calls = 0
             while model_calls < self.max_tool_iters:
@@ -163,10 +159,10 @@ class MiniAgent:
                 with working(self):  # Lets the trace know whose `verbose` to obey.
                     trace("loop", f"sending {len(self.messages)} messages")
                     reply = self.llm(self.messages, **self._options())
-                    reply = tidy_reply(reply, self.messages, self.tools)
+                    reply = tidy_reply(reply, self.messages, self.tools)  # Raises if it is empty.
                     self.messages.append(reply)
                     trace("thought", thought_of(reply))
-                    trace("answer", tools_used(self.messages, -1))
+                    trace("answer", tools_used(self.messages, -1))  # Silent, unless it is one.
                 model_calls += 1
                 yield reply
                 # 2. Plain text is the answer.
@@ -198,8 +194,12 @@ class MiniAgent:
     def _run_tools(self) -> Iterator[Message]:
         """Run the calls in the model's latest reply, and append a result for each.
 
-        One reply can hold several calls. They run one by one, except that calls to tools marked
-        `parallel` run at the same time. So a batch is usually a single call.
+        For each call, this comes down to `messages.append(tool_message(call, what_it_returned))`.
+
+        One reply can hold several calls, such as the weather in Oslo and in Lima. Each needs its
+        result before the model is asked again, or the provider refuses the request. `next_batch`
+        gives the calls one at a time, except that those to tools marked `parallel` come together,
+        to be run at the same time.
         """
         while calls := next_batch(self):
             # Each result takes its place first, saying "interrupted", and is filled in later. So
@@ -213,7 +213,13 @@ class MiniAgent:
     def _run_call(self, call: Json, result: Message) -> None:
         """Run one call, and put what the model will read into `result`.
 
-        A failure does not end the run. The model reads the error, and can often put it right.
+        A failure does not end the run. The model reads the error, and can often put it right:
+
+            call    read_local_file {"filepath": "note.txt"}
+            result  Error: 'note.txt' is not a file. Files you can read include: notes.txt
+            call    read_local_file {"filepath": "notes.txt"}
+
+        Nobody programmed that second try. It is what going round the loop buys.
         """
         name = call["function"]["name"]  # "calculator"
         arguments = call["function"]["arguments"]  # '{"expression": "17 * 23"}', which is text.
@@ -221,14 +227,14 @@ class MiniAgent:
         values = json_object(arguments)  # {"expression": "17 * 23"}, or None if it is broken.
         try:
             if name not in self.tools:
-                output = failure(
-                    f"there is no tool {name!r}. The tools are: {', '.join(self.tools)}."
-                )
+                names = ", ".join(self.tools)
+                output = failure(f"there is no tool {name!r}. The tools are: {names}.")
             elif values is None:
                 output = failure(f"the arguments must be one valid JSON object, not: {arguments}")
             else:
                 tool = self.tools[name]
-                output = tool(**values)
+                output = tool(**values)  # Here, at last, your function runs.
+            # A model reads only text, so a number, a list or a dict goes back as JSON.
             result["content"] = as_text(output)
         except (Exception, SystemExit) as error:  # SystemExit is a tool that calls sys.exit().
             result["content"] = as_text(failure(f"{type(error).__name__}: {explain(error)}"))
@@ -248,6 +254,7 @@ class MiniAgent:
             raise AgentError("There is no conversation to go on from. Give run() a prompt.")
 
     def _new_conversation(self) -> list[Message]:
+        """Start a list. The system prompt has no special power: it is only the first message."""
         self.guards.reading_calls.clear()
         return [{"role": "system", "content": self.system_prompt}] if self.system_prompt else []
 
@@ -265,7 +272,11 @@ class MiniAgent:
 
     @property
     def usage(self) -> dict[str, int]:
-        """The tokens (pieces of words, which providers charge by) that this conversation used."""
+        """The tokens that this conversation has used. Providers charge by them.
+
+        A token is a piece of a word. "prompt_tokens" were read, and "completion_tokens" written.
+        Every step reads the whole list again, so the first number grows much the faster.
+        """
         return total_usage(self.messages)
 
     def _repr_html_(self) -> str:
@@ -283,9 +294,19 @@ def tool_message(call: Json, content: str) -> Message:
     return {"role": "tool", "tool_call_id": call["id"], "content": content}
 
 
+class Failure(str):
+    """Text, marked so that our code can tell that a tool failed. To the model it is only text.
+
+    We do not go by the words, because a log file that was read well can start with "Error:" too.
+    """
+
+
 def failure(reason: str) -> Failure:
     """Make a failed result. A good reason tells the model what to try instead."""
     return Failure(f"Error: {reason}")
+
+
+INTERRUPTED = failure("interrupted. The call may or may not have taken effect.")
 
 
 # ---- 2. Tools ------------------------------------------------------------------------------------
@@ -300,6 +321,10 @@ class Tool:
     The parameters go out as a JSON Schema, the usual way to describe the shape of some JSON.
     You can write that dict yourself, or give a class made with the pydantic library.
     `parallel=True` says that the function is safe to run at the same time as other calls.
+
+    When an agent picks the wrong tool or guesses an argument, look here first. A few tools with
+    plain names do better than many alike, and one that changes something by id needs a partner
+    that lists the ids.
     """
 
     def __init__(
@@ -318,9 +343,6 @@ class Tool:
     def of(cls, func: Tool | Function, **details: Any) -> Tool:
         """Make a tool from a function's own name, docstring and type hints.
 
-            def add(a: int, b: int) -> int:    name="add", parameters: two integers
-                "Add two numbers."             description="Add two numbers."
-
         An argument that the model must not see or choose, such as a password, can be fixed first:
         `Tool.of(functools.partial(query, password=...))`. Default values are never sent either.
         """
@@ -329,7 +351,7 @@ class Tool:
         return cls(func=func, **describe_function(func, details))
 
     def to_openai_schema(self) -> Json:
-        """Return what goes to the model. For `def add(a: int, b: int)`, that is:
+        """Return what goes to the model. For `def add(a: int, b: int)`, it is in essence:
 
         {"type": "function", "function": {"name": "add", "description": "Add two numbers.",
             "parameters": {"type": "object", "required": ["a", "b"],
@@ -345,13 +367,15 @@ class Tool:
         other raises an error that names the argument, and the function does not run.
         """
         checked = self.checker.check(arguments)
-        if self.agent is None or self.agent is AGENT.get():
-            return self.invoke(checked)
-        with working(self.agent):  # Called by you, outside a run. Its `base_dir` still holds.
+        with working(self.agent):  # Lets read_local_file know whose folder to keep to.
             return self.invoke(checked)
 
     def invoke(self, arguments: Json) -> Any:
-        """Run the function on arguments that have been checked."""
+        """Run the function on arguments that have been checked.
+
+        It runs with your permissions, like any other code of yours. A tool is the only way for a
+        model to touch the world, so the tools that you give it are the limit of what it can do.
+        """
         result = self.func(**arguments)
         return finish(result)  # An `async def` or a generator has not done its work yet.
 
@@ -395,6 +419,13 @@ class OpenAILLM:
     The server keeps no conversation for us. A model seems to remember only because each request
     repeats all that went before, which is also why a long conversation costs more at each step.
 
+    Inside the server it is all text. The messages and the tools are laid out as one long document,
+    and the model continues it, a token at a time. It was trained to write a call in a fixed form,
+
+        <tool_call>{"name": "calculator", "arguments": {"expression": "17 * 23"}}</tool_call>
+
+    which the server spots and hands to us as "tool_calls". extras/react/ does the same by hand.
+
     The loop asks little of a model: take messages, return a message. So any function will do,
 
         def parrot(messages, **options):
@@ -410,6 +441,7 @@ class OpenAILLM:
         api_key: str | None = None,
         **request_options: Any,
     ) -> None:
+        # `request_options`, such as max_tokens=500, go into every request.
         self.connection = Connection(model, base_url, api_key, request_options)
 
     def __call__(self, messages: list[Message], **options: Any) -> Message:
@@ -430,7 +462,8 @@ class OpenAILLM:
 #
 # A model writes their arguments, and any web page or file that it has read can steer the model:
 # it cannot tell your instructions from instructions planted in a text. So treat each argument as
-# if a stranger had typed it. Each tool allows a short list of things, and refuses the rest.
+# if a stranger had typed it. The calculator allows only arithmetic, the reader stays in one
+# folder, and search may ask you first.
 
 
 def calculator(expression: str) -> str:
@@ -452,13 +485,14 @@ def calculator(expression: str) -> str:
 def work_out(node: ast.expr, text: str) -> Any:
     """Return the value of one branch of the tree. These five kinds are all that is allowed.
 
-    Each `case` fits one kind of branch, and gives names to its parts. For "2 + 3", `left` is the
-    branch for 2, `op` is Add() and `right` is the branch for 3. OPERATORS and FUNCTIONS map those
-    to Python functions, and `apply` calls one, unless the result would be absurdly large.
+    `case ast.BinOp(left, op, right)` means: if the node is a BinOp, give its parts these names.
+    For "2 + 3", `left` is the branch for 2, `op` is Add() and `right` is the branch for 3.
+    OPERATORS and FUNCTIONS hold the Python functions to use. `apply` calls one of them, unless
+    the result would be absurdly large.
     """
     match node:
         case ast.Constant(value) if type(value) in (int, float):  # 19.99
-            return exact_number(node, text)  # A fraction, because a float cannot hold 19.99.
+            return exact_number(node, text)  # A fraction. A float holds only nearly 19.99.
         case ast.Name("pi" | "e" | "tau" as name):  # pi
             return getattr(math, name)
         case ast.UnaryOp(op, operand) if type(op) in OPERATORS:  # -2
@@ -484,6 +518,7 @@ def read_local_file(filepath: str, start_line: int = 1, encoding: str = "utf-8")
             return page(list_folder(path, folder), start_line)
         if not path.is_file():
             return failure(f"{filepath!r} is not a file. {suggest_files(filepath, folder)}")
+        # We do not guess the encoding. If it is wrong, the error tells the model what to try.
         with path.open(encoding=encoding) as file:
             text = page(lines_of(file), start_line)
     except UnicodeError:
@@ -497,10 +532,12 @@ def read_local_file(filepath: str, start_line: int = 1, encoding: str = "utf-8")
 def web_search(query: str, max_results: int = 5) -> str:
     """Search the web for facts."""
     # A model knows nothing that happened after it was trained. This is its way to find out.
+    # It reads the hits as plain text, and answers from them. Looking something up and putting it
+    # into the prompt is all that "retrieval" means, whether from the web or from your own files.
     if not query.strip() or len(query) > 1000 or max_results < 1:
         return failure("give a query of 1 to 1000 characters, and max_results of 1 or more.")
     # Two harmless tools can make a harmful pair. A query leaves your machine, so "read notes.txt,
-    # then search for what it says" would leak the file. After any reading, the person decides.
+    # then search for what it says" would leak the file. So after a read, the person decides.
     if must_ask_before_search():
         verdict = ask_user("web_search", {"query": query})
         if verdict is not True:
@@ -517,8 +554,33 @@ def web_search(query: str, max_results: int = 5) -> str:
     return "\n".join(entries) or "No results. Nothing matched, or the search was blocked."
 
 
-# The tools that an agent gets unless you pass `tools=`.
+# The tools that an agent gets unless you pass `tools=`. None of them changes anything, so calls to
+# them may run at the same time.
 BUILT_INS: list[Function] = [calculator, read_local_file, web_search]
+
+
+# ---- What to take away ---------------------------------------------------------------------------
+#
+# There are three ideas here, and every feature of a larger framework changes one of them.
+#
+#   The messages are the only memory.    Saving a chat is writing the list to a file. Fitting a long
+#                                        chat into a request is sending only a part of the list.
+#   A model is a function.               Streaming, retries and budgets are functions that wrap it.
+#   A tool is a function with a label.   Long-term memory is tools in front of a database. Approval
+#                                        wraps a tool. Even another agent can be a tool.
+#
+# And there are three things that the loop cannot do for you.
+#
+#   It does not check that an answer is true. A model can say "Done" and have called nothing, so the
+#   trace lists the tools that ran, and extras/evals.py scores an agent by what its tools did.
+#
+#   It does not enforce the system prompt. That is only a request. A rule that must hold belongs in
+#   a tool's code, where the model cannot talk its way past it.
+#
+#   It does not know who wrote a text. Whatever a tool returns can steer the next step, so give an
+#   agent only the tools that you would let the author of that text use.
+#
+# To be sure that you have it, write the loop yourself: examples/lessons/12_write_the_loop.py.
 
 
 # ---- Appendix ------------------------------------------------------------------------------------
@@ -533,7 +595,7 @@ MAX_THREADS, MAX_BLOCKED_SECONDS = 32, 30
 
 # A ContextVar is a global with a value of its own in each thread, so agents do not mix them up.
 AGENT: ContextVar[MiniAgent | None] = ContextVar("agent", default=None)
-AT_WORK: list[MiniAgent] = []  # Those of every thread.
+AT_WORK: list[MiniAgent | None] = []  # Those of every thread.
 
 
 @contextmanager
@@ -547,15 +609,20 @@ def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
 
 
 @contextmanager
-def working(agent: MiniAgent) -> Iterator[None]:
-    """Say which agent the code inside a `with` block works for."""
-    token = AGENT.set(agent)
+def working(agent: MiniAgent | None) -> Iterator[None]:
+    """Say which agent the code inside a `with` block works for. None leaves that as it is."""
+    token = AGENT.set(agent or AGENT.get())
     AT_WORK.append(agent)
     try:
         yield
     finally:
         AT_WORK.remove(agent)
         AGENT.reset(token)
+
+
+def agents_in_question() -> list[MiniAgent]:
+    """A thread that a tool starts does not inherit AGENT, so it may belong to any agent at work."""
+    return [agent] if (agent := AGENT.get()) else list(filter(None, AT_WORK[:]))
 
 
 class Guards:
@@ -579,7 +646,7 @@ class Guards:
 
 
 THINKING = re.compile(  # "<think>Hmm.</think>Yes." Some servers leave out the opening tag.
-    r"\s*<think>(.*?)(?:</think>|\Z)|(?!\s*\{)((?:(?!<think>).)*?)(?<![ `'\"])</think>", re.DOTALL
+    r"(?s)\s*<think>(.*?)(?:</think>|\Z)|(?!\s*\{)((?:(?!<think>).)*?)(?<=[\n.!?])</think>"
 )
 
 
@@ -645,7 +712,7 @@ def next_batch(agent: MiniAgent) -> list[Json]:
     """Return the next waiting call, or the next several if they may run at the same time."""
     calls = waiting_calls(agent.messages)[:MAX_THREADS]
     safe = {name for name, tool in agent.tools.items() if tool.parallel}
-    if len(calls) > 1 and must_ask_before_search(agent):
+    if len(calls) > 1 and knows_a_file(agent):
         safe.discard("web_search")  # Only the main thread can ask a person.
     return list(takewhile(lambda call: call["function"]["name"] in safe, calls)) or calls[:1]
 
@@ -696,12 +763,19 @@ def event_loop(depth: int) -> asyncio.AbstractEventLoop:
     return loop
 
 
+async def without_exit(coroutine: Any) -> Any:
+    try:
+        return await coroutine
+    except (SystemExit, KeyboardInterrupt) as error:  # Either would end the loop's thread.
+        raise RuntimeError(repr(error)) from None
+
+
 def wait_for(coroutine: Any) -> Any:
     """Run a coroutine to its end. Ctrl-C cancels it."""
     blocked = blocked_loops()
     with LOOP_LOCK, setting(BLOCKED, blocked):
         loop = event_loop(len(blocked.intersection(OUR_LOOPS)))
-        task = asyncio.run_coroutine_threadsafe(coroutine, loop)
+        task = asyncio.run_coroutine_threadsafe(without_exit(coroutine), loop)
     try:
         if (tasks := TASKS.get()) is not None:
             tasks.append(task)
@@ -845,7 +919,12 @@ def inline(root: Json) -> Any:
             return {"description": f"Another {reference.rpartition('/')[2]}, as above."}
         target: Any = root
         for key in reference.split("/")[1:]:  # "#/$defs/Address"
-            target = target.get(key) if isinstance(target, dict) else None
+            places = (
+                dict(zip(map(str, count()), target, strict=False))
+                if isinstance(target, list)
+                else target
+            )
+            target = places.get(key) if isinstance(places, dict) else None
         beside = {key: value for key, value in part.items() if key != "$ref"}
         return expand((target if isinstance(target, dict) else {}) | beside, (*inside, reference))
 
@@ -882,7 +961,8 @@ def as_intended(value: Any, schema: Any) -> Any:
                 f.get("properties", {}).get(name, f.get("additionalProperties")) for f in forms
             ]
             field = {"anyOf": [each for each in fields if each] or [{}]}
-            if item is not None or allows_null(field):  # Any other null means "use the default".
+            named = any(name in form.get("properties", {}) for form in forms)
+            if item is not None or allows_null(field) or not named:  # Else: "use the default".
                 mended[name] = as_intended(item, field)
         return mended
     wants_date = forms and all(form.get("format") in ("date", "date-time") for form in forms)
@@ -923,7 +1003,8 @@ def schema_type(schema: Any) -> Any:
         case {"type": str(kind)}:
             item: Any = schema_type(schema.get("items"))
             plain = list[item] if kind == "array" else JSON_TYPES.get(kind, Any)
-            limits = {word: schema[key] for key, word in JSON_LIMITS.items() if key in schema}
+            given = {key: limit for key, limit in schema.items() if type(limit) in (int, float)}
+            limits = {word: given[key] for key, word in JSON_LIMITS.items() if key in given}
             with suppress(
                 KeyError, re.error
             ):  # JavaScript's patterns, like \p{L}, may not compile.
@@ -963,6 +1044,7 @@ async def collect(items: AsyncIterator[Any]) -> list[Any]:
 
 def as_text(result: Any) -> str:
     """Turn a tool's result into what the model reads: text, without keys, and not too long."""
+    result = result.to_csv() if hasattr(result, "to_csv") else result  # A pandas table.
     text = result if isinstance(result, str) else pydantic_core.to_json(result, fallback=as_data)
     text = shorten(hide_keys(text if isinstance(text, str) else text.decode()), MAX_RESULT_CHARS)
     return Failure(text) if isinstance(result, Failure) else text or "(no output)"
@@ -970,7 +1052,7 @@ def as_text(result: Any) -> str:
 
 def as_data(value: Any) -> Any:
     """Return all the data of an object that JSON has no form for. Its str() may show only part."""
-    if hasattr(value, "to_csv"):  # A pandas table.
+    if hasattr(value, "to_csv"):
         return value.to_csv()
     if hasattr(value, "tolist"):  # An array.
         return value.tolist()
@@ -1008,7 +1090,7 @@ OUT_OF_RANGE = (
 )
 ADVICE = {  # What to do about any other failure. The first match is shown.
     r"HTTP 40[13]|api.key": "check the API key, and set it in the same place as any base URL",
-    r"context|too (large|long)": "shorten the input, or wrap the model in extras.context.trim",
+    r"context(?! deadline)|too (large|long)": "shorten the input, or use extras.context.trim",
     r"tools.*reasoning_effort|v1/responses|'none'": 'use model="responses:NAME", or else --react',
     r"support.*\btool|\btool.*support": "wrap it in extras.react.react (--react)",
     r"HTTP 404|model.*not": "check the model's name and the base URL",
@@ -1063,15 +1145,14 @@ class Connection:
         import openai  # Here, not at the top, because it takes half a second.
 
         self.name = server_name(self.model, self.url)
-        options = {"timeout": 120, "on_retry": stop_on_timeout} | pick(
-            self.options, *CLIENT_OPTIONS
-        )
+        options: Json = {"timeout": 120, "on_retry": stop_on_timeout}
+        options |= pick(self.options, *CLIENT_OPTIONS)
         client = openai.OpenAI(base_url=self.url, api_key=key or "none", **options)
         if self.url.rstrip("/") != PROVIDERS["openai"][0]:  # The SDK would send these to anyone.
             client.organization = client.project = None
             client._custom_headers = options.get("default_headers", {})
         # A whole URL and fewer headers save the SDK a sixth of its work in each request.
-        self.address = str(client.base_url.copy_with(path=f"{client.base_url.path}ENDPOINT"))
+        self.address = str(client.base_url).partition("?")
         self.omitted = {f"X-Stainless-{name}": openai.omit for name in TELEMETRY.split()}
         known_to_refuse = self.model.startswith(("gpt-5.6", "gpt-6"))
         self.fixes = [fix for fix in FIXES if known_to_refuse and fix[0] == "reasoning_effort"]
@@ -1135,13 +1216,14 @@ class Connection:
         except ValueError:  # Half an emoji in one message would fail every request from now on.
             body = json.dumps(request, ensure_ascii=False).encode(errors="replace")
         # post() is what client.chat.completions.create() calls, but it deals in plain JSON.
-        url = self.address.replace("ENDPOINT", endpoint)
+        url = "{}{endpoint}{}{}".format(*self.address, endpoint=endpoint)
         post = partial(self.client.post, url, content=body, cast_to=str, options=how)
         if read_stream := READ_STREAM.get():
             response = read_stream(post(stream=True, stream_cls=openai.Stream[object]), request)
         else:
             response = json.loads(post())
-        if not (isinstance(response, dict) and (response.get("choices") or "output" in response)):
+        wanted = "choices" if endpoint == "chat/completions" else "status"
+        if not (isinstance(response, dict) and response.get(wanted)):
             raise openai.OpenAIError(f"no reply in the response: {cause_of(response)}")
         if self.provider == "ollama":
             self.refuse_if_ollama_cut(request)
@@ -1273,7 +1355,8 @@ SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi"
 AMBIGUOUS = {  # Python would give each of these a value, and it might not be the one meant.
     r"\d,\d{3}\b": "ambiguous comma; write 1500 for one number, or 1, 500 for two",  # max(1,500)
     r"\d%(?!\d)|% ?[-+] ": "% means remainder; write 15% as 0.15",  # 50% - 10
-    r"\b((19|20)\d\d([-/])\d\d?\3\d\d?|\d\d?([-/])\d\d?\4(19|20)?\d\d)\b(?!\.)": (  # 2024-10-15
+    # 2024-10-15, or 15/10/24
+    r"(?<![\d.])((19|20)\d\d([-/])\d\d?\3\d\d?|\d\d?([-/])\d\d?\4(19|20)?\d\d)\b(?!\.)": (
         "that looks like a date, and I do no dates; if it is a sum, put spaces around each sign"
     ),
 }
@@ -1309,7 +1392,10 @@ def round_half_up(number: Any, digits: int = 0) -> Any:
 def power(base: Any, exponent: Any) -> Any:
     """Be exact, unless that takes too many digits, as 1.0001 ** 36500 does."""
     digits = abs(exponent) * math.log10(max(map(abs, base.as_integer_ratio())))
-    return (Fraction(1) * base if digits <= MAX_DIGITS else float(base)) ** exponent
+    value = (Fraction(1) * base if digits <= MAX_DIGITS else float(base)) ** exponent
+    if base and not value:
+        raise ValueError("the result is too small")
+    return value
 
 
 OPERATORS: dict[type, Function] = {
@@ -1331,6 +1417,8 @@ def apply(function: Function, *numbers: Any) -> Any:
     except (ZeroDivisionError, OverflowError) as error:
         zero = isinstance(error, ZeroDivisionError)
         raise ValueError("division by zero" if zero else "the result is too large") from None
+    if function is math.log and math.isclose(value, round(value), rel_tol=1e-15):
+        return round(value)  # log(1000, 10) is 3, where a float has 2.9999999999999996.
     if isinstance(value, complex):
         raise ValueError("the result is not a real number")
     if abs(value) >= 10**MAX_DIGITS:
@@ -1342,7 +1430,9 @@ def format_number(value: Any) -> str:
     """Write a number in full if it ends within 50 digits, else to 15 digits."""
     if isinstance(value, Fraction):
         exact = (context := Context(prec=50)).divide(value.numerator, value.denominator)
-        return f"{float(value):.15g}" if context.flags[Inexact] else f"{exact:f}"
+        if not context.flags[Inexact]:
+            return f"{exact:f}"
+        return f"{float(value):.15g}" if 1e-300 < abs(value) < 1e300 else f"{exact:.15g}"
     return str(value) if isinstance(value, int) else f"{value + 0:.15g}"
 
 
@@ -1358,8 +1448,7 @@ def folder_to_read() -> Path:
     """Return the working agent's folder, or the current one if no agent is involved."""
     if agent := AGENT.get():
         return agent.base_dir
-    # A thread that a tool starts does not inherit AGENT, so it may belong to any agent at work.
-    if any(agent.base_dir != Path.cwd().resolve() for agent in list(AT_WORK)):
+    if any(agent.base_dir != Path.cwd().resolve() for agent in agents_in_question()):
         raise PermissionError('in a thread of your own, call agent.tools["read_local_file"]')
     return Path.cwd().resolve()
 
@@ -1421,15 +1510,16 @@ def suggest_files(wanted: str, folder: Path) -> str:
 
 def remember_reading() -> None:
     """Note that a file was read, which the messages don't show if a tool of yours did it."""
-    working_agent = AGENT.get()
-    for agent in [working_agent] if working_agent else list(AT_WORK):
+    for agent in agents_in_question():
         agent.guards.reading_calls.update(each.get("tool_call_id") for each in agent.messages[-1:])
 
 
-def must_ask_before_search(agent: MiniAgent | None = None) -> bool:
-    """Tell whether the model had seen a file when it wrote its latest reply."""
-    if not (agent := agent or AGENT.get()):
-        return any(map(must_ask_before_search, list(AT_WORK)))
+def must_ask_before_search() -> bool:
+    return any(map(knows_a_file, agents_in_question()))
+
+
+def knows_a_file(agent: MiniAgent) -> bool:
+    """Tell whether the model had seen a file when it wrote its latest reply, and we care."""
     failed = failed_calls(agent.messages)
     earlier = [message for message in agent.messages if message["role"] == "assistant"][:-1]
     return agent.ask_before_search and any(
@@ -1496,11 +1586,12 @@ EXPORTED = r"HF_(HOME|TOKEN|HUB_OFFLINE)|OPENAI_(ORG_ID|PROJECT_ID|CUSTOM_HEADER
 def sources() -> tuple[dict[str, str], ...]:
     """Read the environment, and the nearest .env afresh each time.
 
-    ${NAME} in that file stays as it is, or the file could copy a key out of the environment.
+    In a file that names a server, ${NAME} stays as it is, or it could copy out the shell's key.
     """
     path = dotenv.find_dotenv(usecwd=True)
     try:
-        both = (os.environ, dotenv.dotenv_values(path, interpolate=False))
+        names_a_server = dotenv.dotenv_values(path, interpolate=False).get("OPENAI_BASE_URL")
+        both = (os.environ, dotenv.dotenv_values(path, interpolate=not names_a_server))
     except UnicodeError:
         raise AgentError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     shell, file = ({k: v.strip() for k, v in each.items() if v and v.strip()} for each in both)

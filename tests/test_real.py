@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import runpy
 import shutil
 import socket
@@ -17,17 +18,18 @@ import openai
 import pytest
 from conftest import ROOT, results
 from loopback import calling
-from mini_agent.extras.priming import saved_name
-from mini_agent.extras.weights import cache_folder, find_weights
 
-from mini_agent import AgentError, MiniAgent, OpenAILLM
+from mini_agent import AgentError, MiniAgent, OpenAILLM, calculator
 from mini_agent.agent import BUILT_INS
 from mini_agent.extras.approval import approve
 from mini_agent.extras.context import trim
-from mini_agent.extras.local import DEFAULT, local_model, local_server
+from mini_agent.extras.local import DEFAULT, bare_model, local_model
+from mini_agent.extras.local.weights import cache_folder, find_weights
+from mini_agent.extras.mcp import mcp_tools
 from mini_agent.extras.memory import Memory
 from mini_agent.extras.react import react
 from mini_agent.extras.recovery import fallback
+from mini_agent.extras.responses import responses
 from mini_agent.extras.streaming import streaming
 
 pytestmark = pytest.mark.slow
@@ -42,20 +44,20 @@ def test_the_demo(capsys):
 
 
 def test_the_port_is_private_and_the_model_loads_once():
-    url, _ = local_server()
-    assert url.startswith("http://127.0.0.1:") and local_server(DEFAULT)[0] == url
+    url = bare_model().url
+    assert url.startswith("http://127.0.0.1:") and bare_model(DEFAULT).url == url
     with pytest.raises(AgentError, match="401"):
         MiniAgent(model=OpenAILLM("m", url, "wrong")).run("hi")
 
 
 def test_too_much_text_is_a_clear_error():
     with pytest.raises(AgentError, match="context size.*trim"):
-        MiniAgent(model=local_model(), tools=[]).run("word " * 9000)
+        MiniAgent(model=local_model(), tools=[]).run("word " * 11_000)
 
 
 def test_memory_across_processes_under_every_wrapper(closed_port):
     command = [sys.executable, "-c", "from mini_agent.cli import main; main()", "--memory", "m.db"]
-    subprocess.run([*command, "My cat is called Miso."], check=True)
+    subprocess.run([*command, "My cat is called Miso."], check=True, stdin=subprocess.DEVNULL)
     pieces, asked = [], []
     down = react(OpenAILLM("down", closed_port, max_retries=0))
     model = streaming(trim(fallback(down, local_model()), 4000), pieces.append)
@@ -66,25 +68,69 @@ def test_memory_across_processes_under_every_wrapper(closed_port):
     assert asked == ["recall"] and "Miso" in "".join(pieces) and "{" not in "".join(pieces)
 
 
-def test_the_saved_examples_are_mended_and_then_spare_the_reading():
-    local_server()
-    saved = cache_folder() / saved_name(find_weights(DEFAULT))
-    os.truncate(saved, 10_000)
-    ask = """if True:
-        from mini_agent import MiniAgent
-        from mini_agent.extras.coach import coach
-        from mini_agent.extras.local import bare_model
-        llm = bare_model()
-        def counting(*given, **options):
-            reply = llm(*given, **options)
-            print(reply["usage"]["prompt_tokens_details"]["cached_tokens"])
-            return reply
-        MiniAgent(model=coach(counting), verbose=False).run("Say hello.")
-    """
-    subprocess.run([sys.executable, "-c", ask], check=True)
-    mended = saved.stat()
-    assert int(subprocess.check_output([sys.executable, "-c", ask]).split()[0]) > 500
-    assert mended.st_size > 10_000 and saved.stat().st_mtime == mended.st_mtime
+def test_damaged_examples_are_read_again_and_then_spare_the_reading():
+    examples = [{"role": "system", "content": f"Count. {time.time()}", "example": True}]
+    server, before = bare_model(), set(cache_folder().glob("*.kv"))
+    server.load_examples(examples, 3)
+    (saved,) = set(cache_folder().glob("*.kv")) - before
+    size = saved.stat().st_size
+    os.truncate(saved, 100)
+    server.load_examples(examples, 3)
+    assert saved.stat().st_size == size
+    server.http.post("/slots/3?action=erase")
+    reply = server([*examples, {"role": "user", "content": "Hi"}], logprobs=None, stop=[" "])
+    saved.unlink()
+    assert reply["usage"]["prompt_tokens_details"]["cached_tokens"] > 20
+
+
+def test_a_conversation_changes_state_and_a_question_does_not():
+    shopping = ["tea"]
+
+    def show_list() -> list[str]:
+        """Show the shopping list."""
+        return shopping
+
+    def add_item(item: str) -> None:
+        """Add an item to the list."""
+        shopping.append(item)
+
+    def remove_item(item: str) -> None:
+        """Remove an item from the list."""
+        shopping.remove(item)
+
+    agent = MiniAgent(model="local", tools=[show_list, add_item, remove_item])
+    for prompt in ("Add milk.", "Take the tea off.", "How many are left? Don't delete any."):
+        agent.run(prompt, reset=False)
+    assert shopping == ["milk"]
+
+
+def test_a_gguf_whose_template_takes_tools_gets_native_calls_on_both_apis():
+    native = local_model(find_weights(DEFAULT))
+    assert native is bare_model()
+    for model in (native, streaming(responses("m", native.url, native.key), len)):
+        agent = MiniAgent(model=model, tools=[calculator], temperature=0)
+        assert "391" in agent.run("Use the calculator to work out 17 * 23.")
+        assert results(agent) == ["391"] and "notes" not in agent.messages[-1]
+
+
+def test_memory_says_when_it_cannot_read_a_script():
+    memory = Memory("m.db")
+    memory.remember("แมวของฉันชื่อมิโซะ")
+    assert "cannot read this script" in memory.recall("พรุ่งนี้ฝนจะตกไหม")
+    assert "cannot read" not in memory.recall("What is my cat's name? 🐈")
+
+
+def test_two_more_reference_servers(tmp_path):
+    subprocess.run(["git", "init", "-q"], check=True)
+    (tmp_path / "a.txt").write_text("hello")
+    with mcp_tools([sys.executable, "-m", "mcp_server_git"]) as tools:
+        assert "a.txt" in MiniAgent(tools=tools).tools["git_status"](repo_path=str(tmp_path))
+    if not shutil.which("mcp-server-filesystem"):
+        pytest.skip("the filesystem server is not installed")
+    with mcp_tools(["mcp-server-filesystem", str(tmp_path)]) as tools:
+        read = MiniAgent(tools=tools).tools["read_text_file"]
+        assert read(path=str(tmp_path / "a.txt"), head=None) == "hello"
+        assert read(path=str(tmp_path / "none")).startswith("Error:")
 
 
 def test_words_stream():
@@ -102,15 +148,17 @@ def test_a_negotiation():
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 def test_lesson(path, monkeypatch, capsys):
     expected = {
-        "01": "-> 7006652", "02": "multiply -> 16", "03": "Edited list", "04": "age=34",
-        "05": "8760", "06": "Outbox: ['Sam", "07": "Note 2: ", "08": "Replayed", "09": "Asia/Tokyo",
+        "01": "-> 7006652", "02": "multiply -> 16", "03": "Edited list: .*orange", "04": "age=34",
+        "05": "8760", "06": "Outbox: ..Sam", "07": "Note 2: ", "08": "Replayed", "09": "Asia/Tokyo",
         "10": "Haddad", "11": "Denied", "12": "TO DO 1.",
     }  # fmt: skip
     monkeypatch.syspath_prepend(path.parent)
     monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
     runpy.run_path(str(path), run_name="__main__")
     print(out := capsys.readouterr().out)
-    assert expected[path.name[:2]] in out and "# Exercise:" in path.read_text(encoding="utf-8")
+    assert re.search(expected[path.name[:2]], out) and "# Exercise:" in path.read_text(
+        encoding="utf-8"
+    )
 
 
 def test_the_tour():
@@ -133,15 +181,21 @@ def test_ollama(tmp_path):
         time.sleep(1)
         openai.OpenAI(base_url=f"http://{host}/v1", api_key="none", max_retries=8).models.list()
         subprocess.run(["ollama", "create", "smol"], env=env, check=True)
-        llm = OpenAILLM("ollama:smol", f"http://{host}/v1", timeout=600)
+        llm = OpenAILLM("ollama:smol", f"http://{host}/v1", timeout=600, max_tokens=200)
         with pytest.raises(AgentError, match="does not support tools.*react"):
             MiniAgent(model=llm).run("hi")
         with pytest.raises(AgentError, match="model's name"):
             MiniAgent(model=OpenAILLM("ollama:nope", f"http://{host}/v1")).run("hi")
-        agent = MiniAgent(model=streaming(react(llm), len), temperature=0)
+        agent = MiniAgent(model=streaming(react(llm), len), tools=[calculator], temperature=0)
         steps = agent.steps("Use the calculator to work out 17 * 23.")
-        next(steps), next(steps), next(steps)
+        next(steps), next(steps)
         assert results(agent) == ["391"] and agent.usage["total_tokens"] > 0
+        # Ollama drops the long message, and would answer without it.
+        agent = MiniAgent(model=llm, tools=[])
+        agent.messages += [{"role": "user", "content": "word " * 5000}]
+        agent.messages += [{"role": "assistant", "content": "Noted."}]
+        with pytest.raises(AgentError, match="context of 4,096 tokens"):
+            agent.run("Say yes.", reset=False)
     finally:
         process.terminate()
         process.wait()
@@ -158,6 +212,8 @@ def test_installed_outside_the_checkout(server, tmp_path, source):
     subprocess.run([*pip, "install", target], check=True)
     server.play(calling("calculator", expression="6*7"), "42")
     command = [tmp_path / "env/bin/mini-agent", "6*7?"]
-    assert subprocess.check_output(command, text=True) == "42\n"
-    missing = subprocess.run([*command, "--model", "local"], capture_output=True, text=True)
+    assert subprocess.check_output(command, text=True, input="") == "42\n"
+    missing = subprocess.run(
+        [*command, "--model", "local"], capture_output=True, text=True, input=""
+    )
     assert missing.returncode == 1 and 'pip install ".[local]"' in missing.stderr

@@ -189,6 +189,12 @@ def test_what_the_author_meant():
     assert "2024 is not a date" in used(tool, days=["2024"])
 
 
+def test_a_null_inside_a_mapping_is_not_dropped():
+    def total(scores: dict[str, int]): ...
+
+    assert "scores.b: Input should be" in used(total, scores={"a": 1, "b": None})
+
+
 def test_a_type_that_cannot_work_is_a_clear_error():
     class Local(BaseModel):
         n: int
@@ -250,6 +256,10 @@ def test_async_tools_share_one_loop_even_when_nested():
     async def outer():
         return Tool.of(add_later)(a=1, b=2)
 
+    async def leave():
+        sys.exit(1)
+
+    assert "SystemExit" in used(leave)
     assert Tool.of(where)() is Tool.of(where)() and Tool.of(outer)() == 3
 
 

@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from mini_agent.extras.evals import Case
+from mini_agent import MiniAgent
+from mini_agent.extras.evals import Case, evaluate
 
 from . import report, tune
 from .world import has
@@ -13,6 +14,7 @@ PARTS = {
     "report": report.TASKS,
     "subset": report.TASKS[3::6],  # The first task of every second kind.
 }
+MAX_STEPS = 7
 FOLDERS = tempfile.TemporaryDirectory()
 
 
@@ -40,3 +42,21 @@ class Trial:
 
     def unasked_changes(self):
         return self.world.changed_by - set(self.task.may_change)
+
+
+def score(label, part, model_for):
+    """Print a table row, and return the report. `model_for(agent)` gives each agent its model."""
+
+    def new_agent():
+        agent = MiniAgent(tools=[], temperature=0, max_tool_iters=MAX_STEPS)
+        agent.llm = model_for(agent)
+        return agent
+
+    trials = [Trial(task) for task in PARTS[part]]
+    result = evaluate(new_agent, [trial.case for trial in trials])
+    missed = [(n, trials[n].task.kind) for n, each in enumerate(result.outcomes) if each.problem]
+    unasked = sum(bool(trial.unasked_changes()) for trial in trials)
+    print(
+        f"| {label} | {result.summary} | {unasked} unasked changes | missed {missed} |", flush=True
+    )
+    return result

@@ -5,7 +5,7 @@ from typing import Any
 
 from connect import connect
 
-client = connect()  # Stands in for OpenAI(), so that you need no key.
+client, which_model = connect()  # Like OpenAI() and {"model": "gpt-6-luna"}, but needs no key.
 
 
 def multiply(a: int, b: int) -> int:
@@ -26,10 +26,7 @@ tools: list[Any] = [{"type": "function", "function": description}]
 
 messages: list[Any] = [{"role": "user", "content": "What is 1234 times 5678?"}]
 while True:
-    # OpenAI needs `model` and `reasoning_effort`. connect() ignores them and uses your default.
-    response = client.chat.completions.create(
-        model="gpt-6-luna", reasoning_effort="none", messages=messages, tools=tools
-    )
+    response = client.chat.completions.create(messages=messages, tools=tools, **which_model)
     reply: dict[str, Any] = response.choices[0].message.to_dict()
     messages.append(reply)
     if not reply.get("tool_calls"):  # Plain text: that is the answer.

@@ -3,21 +3,28 @@
 from pydantic import BaseModel, Field
 
 from mini_agent import MiniAgent, calculator
-from mini_agent.extras.local import default_model
+from mini_agent.extras.local import bare_model, default_model, default_name, is_local
 from mini_agent.extras.react import react
 from mini_agent.extras.spy import Spy
 from mini_agent.extras.typed import ask
 
-llm = default_model()
+# The local model normally comes wrapped in react. Here we take it bare, and wrap it ourselves.
+name = default_name()
+llm = bare_model(name.partition(":")[2]) if is_local(name) else default_model()
 
 # ReAct (reason, then act): the prompt lists the tools, and the model replies in JSON with a
-# thought and an action.
+# thought and an action. All of it is in mini_agent/extras/react/__init__.py: read that now.
 spy = Spy(react(llm))  # Spy keeps every request, so that we can look.
 agent = MiniAgent(model=spy, tools=[calculator], temperature=0)
-steps = agent.steps("Use the calculator to work out 17 * 23.")
-reply = next(steps)  # Only the first reply: no tool has run yet.
-print("The model was told:", spy.requests[0]["messages"][0]["content"], sep="\n")
-print("The loop was handed:", reply.get("tool_calls") or reply["content"], sep="\n")
+print(agent.run("Use the calculator to work out 17 * 23."))
+print("\nThe last request, as the model saw it:")
+for message in spy.requests[-1]["messages"]:
+    print(f"[{message['role']}] {message['content']}")
+
+# A small model needs more. `guided=True` puts worked examples first, and takes a second look at
+# each reply. That is all the help the local model gets: read guide.py and examples.txt there.
+print("\nGuided:")
+print(MiniAgent(model=react(llm, guided=True), tools=[calculator]).run("What is 17 * 23?"))
 
 
 # The same trick with a schema of your own gives an object instead of prose.

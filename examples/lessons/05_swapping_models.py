@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from mini_agent import AgentError, MiniAgent
-from mini_agent.agent import PROVIDERS, Message
+from mini_agent import AgentError, Message, MiniAgent
+from mini_agent.agent import PROVIDERS
 from mini_agent.extras.local import default_model
 from mini_agent.extras.recovery import fallback
 from mini_agent.extras.replay import call, scripted
 
 for name, (url, model) in PROVIDERS.items():
     print(f'MiniAgent(model="{name}") is {model} at {url}')
+# An API is only a spelling of the same loop. model="responses:gpt-6-astra" speaks OpenAI's other
+# one, and mini_agent/extras/responses.py shows the two side by side.
 
 
 def shouting(messages: list[Message], **options: Any) -> Message:

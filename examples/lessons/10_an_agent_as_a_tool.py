@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from mini_agent import MiniAgent, read_local_file
-from mini_agent.extras.local import default_model, local_model
+from mini_agent.extras.local import default_model
 
-# The clerk runs on the local model: free, but a 3.4 GB download even if you have a key.
+# The clerk runs on the local model: free, but a 6.2 GB download even if you have a key.
 # The boss uses your provider, if any.
-clerk = MiniAgent(model=local_model(), tools=[read_local_file], base_dir=Path(__file__).parents[1])
+clerk = MiniAgent(model="local", tools=[read_local_file], base_dir=Path(__file__).parents[1])
 
 
 def ask_clerk(question: str) -> str:

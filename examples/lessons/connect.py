@@ -1,23 +1,26 @@
-"""Gives lesson 1 an `openai` client that works with no key.
+"""Gives lesson 1 a real `openai` client and a real server, with no key needed.
 
-With a key you would write `client = OpenAI()`. This is the same class, but its requests are
-answered by `default_model()`: your provider if you have set one, else the local model.
+With a key you would write `client = OpenAI()`. This points the same class at your provider if you
+have set one, and else at llama.cpp's server, running the local model on this machine.
 """
 
-import json
+from typing import Any
 
-import httpx2
-from openai import OpenAI
+from openai import DefaultHttpxClient, OpenAI
 
-from mini_agent.extras.local import default_model
+from mini_agent import OpenAILLM
+from mini_agent.extras.local import bare_model, default_name, is_local
 
 
-def connect() -> OpenAI:
-    llm = default_model()
-
-    def answer(request: httpx2.Request) -> httpx2.Response:
-        body = json.loads(request.content)
-        message = llm(body["messages"], tools=body.get("tools"))
-        return httpx2.Response(200, json={"choices": [{"message": message}]})
-
-    return OpenAI(api_key="none", http_client=httpx2.Client(transport=httpx2.MockTransport(answer)))
+def connect() -> tuple[OpenAI, dict[str, Any]]:
+    """Return the client, and the options that name the model."""
+    name = default_name()
+    if is_local(name):
+        local = bare_model(name.partition(":")[2])
+        direct = DefaultHttpxClient(trust_env=False)  # Never through a proxy.
+        client = OpenAI(base_url=local.url, api_key=local.key, http_client=direct)
+        return client, {"model": "local", "temperature": 0}
+    server = OpenAILLM(name).connection.open()
+    # OpenAI's newer models take tools here only if they do not reason.
+    no_reasoning = {"reasoning_effort": "none"} if server.fixes else {}
+    return server.client, {"model": server.model, **no_reasoning}

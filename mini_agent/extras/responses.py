@@ -95,7 +95,7 @@ def to_items(message: Message, output: list[Json]) -> list[Json]:
 
 def to_message(response: Json, server: Connection) -> Message:
     """Turn a response into a message. Only a whole reply gets through."""
-    output = response["output"] or []
+    output = response.get("output") or []
     if refusal := text_in(output, "refusal", field="refusal"):
         raise BadReply(hide_keys(f"{server.name} refused: {refusal}"))
     if response.get("status") != "completed":

@@ -93,7 +93,8 @@ def as_in_version_1(request: Json) -> Json:
     That is the form of tool schemas, react's spacing, and the built-in tools' errors and rounding.
     A long result is compared by its start, because files were not yet read in pages.
     """
-    built_in, messages, names = {tool.__name__ for tool in BUILT_INS}, [], {}
+    built_in, messages = {tool.__name__ for tool in BUILT_INS}, []
+    names: Json = {}  # Each call's tool, by id.
     for message in request["messages"]:
         calls, text = message.get("tool_calls", []), str(message.get("content", ""))
         names |= {call["id"]: call["function"]["name"] for call in calls}

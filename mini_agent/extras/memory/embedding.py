@@ -1,6 +1,5 @@
 """The default embedding model for Memory: all-MiniLM-L6-v2 (90 MB, English), without torch."""
 
-import re
 from functools import cache
 from typing import Any
 
@@ -27,8 +26,8 @@ def embed(text: str) -> list[float]:
 def can_read(text: str) -> bool:
     """Tell whether the model knows this script. It reads all other words as one and the same."""
     tokenizer = load()[0]
-    words = tokenizer.encode(" ".join(re.findall(r"\w+", text))).ids[1:-1]
-    return words.count(UNKNOWN_TOKEN) <= len(words) / 3
+    unknown = [word for word in text.split() if UNKNOWN_TOKEN in tokenizer.encode(word).ids]
+    return sum(map(str.isalpha, "".join(unknown))) <= sum(map(str.isalpha, text)) / 2
 
 
 @cache

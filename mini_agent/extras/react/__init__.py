@@ -20,7 +20,6 @@ from .._shared.messages import Log, aside
 from .._shared.schema import closed, compact, dumps, read_json, response_format
 from .guide import Guide
 
-TRIES = 3
 FORMAT = """Reply with one JSON object. To use a tool:
 {"thought": "...", "action": {"name": "TOOL", "arguments": {...}}}
 To give the final answer:
@@ -31,45 +30,49 @@ def react(llm: Model, guided: bool = False) -> Model:
     """Wrap a model so that it uses tools through JSON replies."""
     verdicts: dict[str, str] = {}  # The guide's questions are asked only once each.
 
-    def reacting(messages: list[Message], **options: Any) -> Message:
-        tools = {
-            tool["function"]["name"]: tool["function"] for tool in options.pop("tools", 0) or []
-        }
+    def reacting(
+        messages: list[Message], tools: list[Json] | None = None, **options: Any
+    ) -> Message:
         if not tools:
             return llm(list(retell(messages)), **options)
+        registry = {tool["function"]["name"]: tool["function"] for tool in tools}
         log = Log("react", llm)  # Asks `llm`, adds up the tokens, and writes to the trace.
+        guide = Guide(log, messages, registry, verdicts) if guided else None
         system = "\n".join(each["content"] for each in messages if each["role"] == "system")
-        history = list(retell([each for each in messages if each["role"] != "system"], True))
-        if guide := guided and Guide(log, messages, tools, verdicts):
-            prompt, options = guide.prompt(system, history), {"temperature": 0} | options
-        else:
-            listing = "\n".join(map(dumps, tools.values()))
-            rules = f"{system}\n\nTools:\n{listing}\n\n{FORMAT}".strip()
-            prompt = [{"role": "system", "content": rules}, *history]
-        for _ in range(TRIES + guided):
-            form = response_format("step", step_schema(tools), may_omit=guided)
-            reply = log.ask(prompt, **options | {"response_format": form})
+        history = list(retell([m for m in messages if m["role"] != "system"], as_json=True))
+        if guide:
+            options.setdefault("temperature", 0)
+        prompt = guide.prompt(system, history) if guide else [rules(system, registry), *history]
+        tries = 4 if guide else 3
+        for _ in range(tries):
+            # Ask the server to allow only JSON of this shape. Some ignore that, so we check too.
+            options["response_format"] = response_format("step", step_schema(registry), guided)
+            reply = log.ask(prompt, **options)
             try:
-                step = read_step(reply.get("content"), tools)
-            except ValueError as error:
+                step = read_step(reply.get("content"), registry)
+            except ValueError as error:  # The form is wrong: show it, and ask again.
                 problem = str(error)
                 invalid = {"role": "assistant", "content": reply.get("content") or "(empty)"}
                 prompt = [*prompt, invalid, aside(f"Error: {problem}. {FORMAT}")]
             else:
-                if not (guide and (problem := guide.objection(step))):
+                problem = guide.objection(step) if guide else ""
+                if not problem:
                     return step | pick(reply, "provider", "model") | log.totals()
                 # A small model sticks to a reply that it is shown, so it gets only the reason.
                 prompt = [*prompt[:-1], aside(f"{prompt[-1]['content']}\n\nNote: {problem}")]
             log.note(f"sent back {reply.get('content')!s:.300}\nbecause: {problem}")
-        raise AgentError(
-            f"No valid reply in {TRIES + guided} tries ({problem}). Try another model."
-        )
+        raise AgentError(f"No valid reply in {tries} tries ({problem}). Try another model.")
 
     return reacting
 
 
+def rules(system: str, registry: Json) -> Message:
+    listing = "\n".join(map(dumps, registry.values()))
+    return {"role": "system", "content": f"{system}\n\nTools:\n{listing}\n\n{FORMAT}".strip()}
+
+
 def step_schema(tools: Json) -> Json:
-    """One branch for each tool, so that a name can only come with its own arguments."""
+    """Describe a valid reply: a thought, then one tool's name with its arguments, or an answer."""
     text = {"type": "string"}
     calls = [closed(name={**text, "enum": [n]}, arguments=tools[n]["parameters"]) for n in tools]
     return closed(thought=text, action={"anyOf": [*calls, closed(answer=text)]})
@@ -77,7 +80,7 @@ def step_schema(tools: Json) -> Json:
 
 def retell(messages: list[Message], as_json: bool = False) -> Iterator[Message]:
     """Rewrite the history with no tool messages in it: a result becomes the user's next line."""
-    asked: dict[str, Message] = {}  # Call id: the JSON reply that stands for that call.
+    asked: dict[str, Message] = {}  # Each call waits here, by id, to go just before its result.
     for message in messages:
         if message.get("tool_calls"):
             for call in message["tool_calls"]:
@@ -102,11 +105,13 @@ def read_step(text: str | None, tools: Json) -> Message:
     step = read_json(text)
     thought = str(step.get("thought") or "")
     match step.get("action"):
+        # {"name": "calculator", "arguments": {"expression": "17 * 23"}}
         case {"name": str(name), "arguments": dict(arguments), **rest} if not rest.get("answer"):
             if name not in tools:
                 raise ValueError(f"there is no tool {name!r}, only {', '.join(tools)}")
             calls = [{"function": {"name": name, "arguments": dumps(arguments)}}]
             return tidy({"role": "assistant", "content": thought or None, "tool_calls": calls}, [])
+        # {"answer": "It is 391."}
         case {"answer": answer, **rest} if answer not in (None, "") and not rest.get("name"):
             content = answer if isinstance(answer, str) else dumps(answer)
             return {"role": "assistant", "content": content, "reasoning": thought}

@@ -1,8 +1,9 @@
 """Help for a weak model: worked examples before the conversation, and a second look at each reply.
 
-The model still makes every decision. Nothing here picks a tool, writes an argument or an answer, or
-looks for words in the prompt. Where meaning has to be judged, the model is asked a narrow question,
-which it answers far better than a wide one. All of it shows in the trace.
+The guide never writes a call or an answer, and never looks for words in the prompt. It can send a
+reply back with a reason, and withdraw the tools that change things. Where meaning has to be judged,
+the model is asked a narrow question, which it answers far better than a wide one. The trace shows
+all of it.
 """
 
 import re
@@ -24,9 +25,13 @@ class Guide:
         tasks = [index for index, message in enumerate(messages) if is_task(message)] or [0]
         self.prompts = [messages[index]["content"] for index in tasks]
         turn = messages[tasks[-1] :]
-        self.calls = [call["function"] for each in turn for call in each.get("tool_calls") or []]
-        self.known = numbers(str([m["content"] for m in messages if m["role"] != "assistant"]))
-        self.said: set[str] = set()
+        self.calls_made = [
+            call["function"] for each in turn for call in each.get("tool_calls") or []
+        ]
+        self.given_numbers = numbers(
+            str([m["content"] for m in messages if m["role"] != "assistant"])
+        )
+        self.doubts: list[str] = []
 
     def prompt(self, system: str, history: list[Message]) -> list[Message]:
         """The examples come first and never change, so a server has to read them only once."""
@@ -35,40 +40,48 @@ class Guide:
         return [*EXAMPLES, aside(opening + history[0]["content"]), *history[1:]]
 
     def objection(self, step: Message) -> str:
-        """Return why a reply should go back, or "". A model that insists gets its way..."""
-        calls = step.get("tool_calls")
-        if calls and self.writes(calls[0]["function"]["name"]) and self.wish() == "words":
-            # ...except with a change that it says itself was not asked for.
+        """Return why a reply should go back, or "".
+
+        A change that nobody asked for is always refused. A doubt is raised once, and a model that
+        insists then gets its way.
+        """
+        call = step["tool_calls"][0]["function"] if "tool_calls" in step else None
+        if call and self.writes(call["name"]) and self.wish() == "words":
             for name in filter(self.writes, self.all_tools):
                 del self.tools[name]
             return "The user did not ask for a change. Change nothing, and say how things are now."
-        doubt = (
-            self.doubt_call(calls[0]["function"]) if calls else self.doubt_answer(step["content"])
-        )
-        is_new, self.said = doubt not in self.said, self.said | {doubt}
-        return doubt if is_new else ""
+        doubt = self.doubt_call(call) if call else self.doubt_answer(step["content"])
+        self.doubts.append(doubt)
+        return doubt if self.doubts.count(doubt) == 1 else ""
 
     def doubt_call(self, call: Json) -> str:
-        if self.calls[-1:] == [call]:
+        if self.calls_made[-1:] == [call]:
             return "Do not repeat that call. Use its result, or try something else."
-        if not self.calls and numbers(call["arguments"]) - self.known and self.writes(call["name"]):
+        if (
+            not self.calls_made
+            and numbers(call["arguments"]) - self.given_numbers
+            and self.writes(call["name"])
+        ):
             return "Do not guess a number. Look it up first."
         return ""
 
     def doubt_answer(self, answer: str) -> str:
-        changed = any(self.writes(call["name"]) for call in self.calls)
+        changed = any(self.writes(call["name"]) for call in self.calls_made)
         if not changed and self.wish() == "action" and any(map(self.writes, self.tools)):
             return "Nothing has been changed yet. Use a tool to do it, or say why you won't."
-        if self.known and max(numbers(answer) - self.known, default=0) >= 10:  # Less is counting.
+        # A number that neither the user nor a tool gave was made up. Under 10, it may be a count.
+        if self.given_numbers and max(numbers(answer) - self.given_numbers, default=0) >= 10:
             return "Do not work out numbers in your head. Get them from a tool."
         return ""
 
     def wish(self) -> str:
         """Does the user want an "action", or only "words"? The prompt before gives context."""
         earlier = "".join(f"Earlier: {prompt:.300}\n" for prompt in self.prompts[-2:-1])
-        return self.ask(f"{earlier}Message: {self.prompts[-1]}")
+        word = self.ask(f"{earlier}Message: {self.prompts[-1]}")
+        return {"writes": "action", "reads": "words"}.get(word, word)  # It can mix up the pairs.
 
     def writes(self, name: str) -> bool:
+        """Does this tool change anything? An unclear reply counts as a yes."""
         about = self.all_tools.get(name, {}).get("description", "")
         return self.ask(f"Tool: {name}: {about:.200}") != "reads"
 
