@@ -1,7 +1,7 @@
 """Two agents split $100.
 
 Multi-agent is two copies of the same loop passing text, and a personality is a system prompt.
-Everything else here is the referee: plain code that reads each move and keeps the rules.
+Everything else here is the referee: plain code that keeps the rules.
 """
 
 import argparse
@@ -11,8 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from mini_agent import MiniAgent
-from mini_agent.agent import BadReply, Json, Model, printable
+from moves import Move, parse_move, spoken
+
+from mini_agent import AgentError, BadReply, MiniAgent, Model
+from mini_agent.agent import Json, printable
 from mini_agent.extras._shared.command import run_command
 from mini_agent.extras._shared.schema import closed, read_json
 from mini_agent.extras.local import default_model
@@ -38,12 +40,6 @@ TRIES = 3
 TEMPERATURE = 0.7
 
 
-@dataclass(frozen=True)
-class Move:
-    action: str  # OFFER, COUNTER, ACCEPT or REJECT
-    keep: int | None = None  # The speaker's share, in a proposal.
-
-
 @dataclass
 class Table:
     """What a player can see on its turn."""
@@ -66,9 +62,11 @@ class Turn:
 class Game:
     turns: list[Turn] = field(default_factory=list)
     payoffs: tuple[int, int] = (0, 0)
+    void: str = ""  # Why it does not count: a provider filtered or cut a player's replies.
 
 
-Player = Callable[[Table, str], str]  # (the table, what was wrong with the last try) -> a reply
+# Given the table and what was wrong with its last try, a player returns text, or a move and words.
+Player = Callable[[Table, str], str | tuple[Move, str]]
 
 
 # ---- The game ------------------------------------------------------------------------------------
@@ -82,7 +80,11 @@ def play(
 ) -> Game:
     game, table = Game(), Table(pot, turns)
     for number in range(turns):
-        turn = take_turn(*seats[number % 2], table)
+        try:
+            turn = take_turn(*seats[number % 2], table)
+        except BadReply as error:  # That says nothing about the player, so it is no forfeit.
+            game.void = f"{seats[number % 2][0]}: {error}"
+            return game
         game.turns.append(turn)
         show(turn)
         if turn.move is None or turn.move.keep is None:
@@ -95,18 +97,25 @@ def play(
 
 
 def take_turn(name: str, player: Player, table: Table) -> Turn:
-    problem = ""
+    problem, said, lost = "", "", None
     for reasks in range(TRIES):
-        said = spoken(player(table, problem))
-        move = parse_move(said, table.offered, table.pot)
+        try:
+            reply = player(table, problem)
+        except BadReply as error:
+            lost = error
+            continue
+        if isinstance(reply, str):
+            move, said = parse_move(reply, table.offered, table.pot), spoken(reply)
+        else:  # The move stands, whatever the words say. Words are for the other player.
+            move, said = reply
         if move is None:
             problem = f"Make one clear move that splits ${table.pot}, and say nothing against it."
         elif move.keep is not None and table.turns_left == 1:
             problem = "This is the last turn, so you can only accept or reject."
-        elif move.keep is not None and quotes_other_share(said, move.keep, table.pot):
-            problem = "You spoke of one share and asked for another."
         else:
             return Turn(name, said, move, reasks)
+    if lost:
+        raise lost
     return Turn(name, said, None, reasks)
 
 
@@ -119,18 +128,17 @@ def agent_player(persona: str, llm: Model, pot: int = 100) -> Player:
     agent = MiniAgent(system_prompt, llm, TEMPERATURE, verbose=False, tools=[])
     reminder = persona.splitlines()[0][:200]  # A small model soon forgets who it is.
 
-    def reply(table: Table, problem: str) -> str:
-        agent.llm = partial(llm, response_format=move_format(table, second_try=bool(problem)))
-        try:
-            text = spoken(agent.run(f"{problem}\n{describe(table, reminder)}".strip(), reset=False))
-        except BadReply:
-            return ""
+    def reply(table: Table, problem: str) -> str | tuple[Move, str]:
+        moves = legal_moves(table)
+        agent.llm = partial(llm, response_format=move_format(list(moves)))
+        text = spoken(agent.run(f"{problem}\n{describe(table, reminder)}".strip(), reset=False))
         try:
             fields = read_json(text)
         except ValueError:  # The server ignored the schema. The referee reads plain text too.
             return text
-        move, say = str(fields.get("move")), " ".join(str(fields.get("say", "")).split())
-        return f"{official(move, table)}\n{say}"
+        chosen = str(fields.get("move"))
+        move = moves.get(chosen) or off_the_list(chosen, table)
+        return (move, " ".join(str(fields.get("say", "")).split())) if move else ""
 
     return reply
 
@@ -143,30 +151,31 @@ def describe(table: Table, reminder: str = "") -> str:
     return f"{news} Turns left: {table.turns_left}.\n{reminder} {ask}"
 
 
-def move_format(table: Table, second_try: bool) -> Json:
-    """Return a schema that lists the moves, so that even a tiny model can only make a legal one.
+def legal_moves(table: Table) -> dict[str, Move]:
+    """List the moves, in words that a small model keeps apart. It mixes up "keep" and "give".
 
-    A small model mixes up "keep" and "give", but it can say what it wants. It also echoes the pot
-    when it means nothing of the kind, so the whole pot is not on the list.
+    It also echoes the pot when it means nothing of the kind, so the whole pot is not on the list.
     """
-    lowest = 0 if table.offered is None else table.offered + 1
+    action, lowest = ("OFFER", 0) if table.offered is None else ("COUNTER", table.offered + 1)
     shares = range(lowest, table.pot, 1 + table.pot // 200) if table.turns_left > 1 else []
-    moves = [f"I want ${share}" for share in shares]
+    moves = {f"I want ${share}": Move(action, share) for share in shares}
     if table.offered is not None:
-        moves += [f"I want ${table.offered}, so I accept the deal", "I accept", "I walk away"]
-    say = {"pattern": "^[A-Z][A-Za-z,']*( [A-Za-z,'-]+)+[.!]$"} if second_try else {}
-    form = closed(move={"type": "string", "enum": moves}, say={"type": "string", **say})
+        moves[f"I want ${table.offered}, so I accept the deal"] = Move("ACCEPT")
+        moves |= {"I accept": Move("ACCEPT"), "I walk away": Move("REJECT")}
+    return moves
+
+
+def move_format(moves: list[str]) -> Json:
+    """Return a schema under which even a tiny model can only make a legal move."""
+    form = closed(move={"type": "string", "enum": moves}, say={"type": "string"})
     return {"type": "json_schema", "json_schema": {"name": "move", "schema": form, "strict": True}}
 
 
-def official(move: str, table: Table) -> str:
-    """Put a move from that list into the referee's words: "I want $60" is "OFFER 60 40"."""
-    if wanted := re.fullmatch(r"I want \$(\d{1,9})", move):
-        word = "OFFER" if table.offered is None else "COUNTER"
-        return f"{word} {wanted[1]} {table.pot - int(wanted[1])}"
-    if move in ("I accept", f"I want ${table.offered}, so I accept the deal"):
-        return "ACCEPT"
-    return "REJECT" if move == "I walk away" else move
+def off_the_list(chosen: str, table: Table) -> Move | None:
+    """Read a move from a server that does not enforce the schema."""
+    if wanted := re.fullmatch(r"I want \$(\d{1,9})", chosen):
+        chosen = f"OFFER {wanted[1]} {table.pot - int(wanted[1])}"
+    return parse_move(chosen, table.offered, table.pot)
 
 
 def human_player(table: Table, problem: str) -> str:
@@ -179,107 +188,6 @@ def human_player(table: Table, problem: str) -> str:
         return ""
 
 
-# ---- Reading a move ------------------------------------------------------------------------------
-# "I can't accept that" contains "accept", so looking for a word is not enough. A move counts only
-# where a sentence plainly makes it. When in doubt we ask again. That beats a wrong deal.
-
-MOVE = re.compile(
-    r"\b(?:(?:counter[- ]?)?offer|counter)[: ]+(\d{1,9})(?: *[/,:-] *| +)(\d{1,9})\b"
-    r"|\b(accept|reject)\b(?:[: ]+(\d{1,9})[ /]+(\d{1,9})\b)?",
-    re.IGNORECASE,
-)
-LEAD_IN = re.compile(  # What may come before it in the sentence: "So I will", "Final move:".
-    r"(?i)(?:^|[,;—]|\w -)\s*(?:(?:so|then|but|and|fine|ok|okay|i|i'll|will|hereby|here|is|my|"
-    r"final|opening|move|answer|decision|action|response|alice|bob)\b[: ]*)*$"
-)
-ENDING = re.compile(  # What may follow it.
-    r"(?i)( (your|the|this|that) (offer|proposal|deal))?"
-    r"([.!]*$|\s*[,;:(—–-](?!\d)| (because|since|as)\b)"
-)
-HEDGE = re.compile(
-    r"(?i)\?|\b(if|unless|provided|assuming|as long|when|until|or|would|could|might|maybe|"
-    r"otherwise|perhaps|next|later|earlier|previously|last time|said|say|example)\b"
-)
-NOT_MY_WORD = re.compile(  # "I will never, ever, accept." "Come on Bob, accept!"
-    r"(?i)(\b(not|never|cannot|refuse|please|come on|you)\b|n't)"
-)
-SECOND_THOUGHT = re.compile(
-    r"(?i)\b(kidding|second thought|scratch that|make that|i meant?|correction|changed my mind)\b"
-    r"|\b(actually|wait), |\bonly if\b|\bon (one|the) condition\b"
-)
-
-
-def spoken(text: str) -> str:
-    """Remove <think> blocks, closed or not. Neither the referee nor the opponent may read them."""
-    text = re.sub(r"(?is)<(think|thinking)>.*?(</\1>|$)", "", text)
-    return re.split(r"(?i)</think(?:ing)?>", text)[-1].strip()
-
-
-def parse_move(text: str, offered_to_me: int | None = None, pot: int = 100) -> Move | None:
-    """Return the one move that `text` clearly makes, or None."""
-    text = re.sub(r"[*_`$#]", "", spoken(text)).replace("’", "'")
-    if len(text) > 20_000:
-        return None
-    text = re.sub(r"[^\S\n]+", " ", re.sub(r":\s*\n\s*", ": ", text))
-    moves: list[Move | None] = []
-    for sentence in re.split(r"(?<=[.!?]) |\n", text):
-        for found in MOVE.finditer(sentence := sentence.strip()):
-            before, after = sentence[: found.start()], sentence[found.end() :]
-            # In "I reject your view, but...", the word is only talk. Capitals make it a move.
-            talk = found[3] and not found[3].isupper() and after.strip(".!")
-            hedged = HEDGE.search(before) or HEDGE.search(after if found[3] else after[:12])
-            clause = re.split("[;:—]", before)[-1].rstrip(" ")
-            disowned = found[3] and clause.endswith(",") and NOT_MY_WORD.search(clause)
-            doubtful = talk or hedged or disowned
-            if LEAD_IN.search(before[-80:]) and ENDING.match(after) and not doubtful:
-                moves.append(to_move(found, offered_to_me, pot))
-            elif moves and found[1] and not hedged and not re.search(r"(?i)\byour\b", before):
-                moves.append(to_move(found, offered_to_me, pot))  # It may be a change of mind.
-        if moves and SECOND_THOUGHT.search(sentence):
-            return None
-    move = moves[0] if len(set(moves)) == 1 else None
-    return None if move is None or contradicts(text, move, offered_to_me, pot) else move
-
-
-def to_move(found: re.Match[str], offered_to_me: int | None, pot: int) -> Move | None:
-    keep, give, word, accepted, conceded = found.groups()
-    if not word:
-        action = "OFFER" if offered_to_me is None else "COUNTER"
-        return Move(action, int(keep)) if int(keep) + int(give) == pot else None
-    if offered_to_me is None:
-        return None
-    if accepted and (int(accepted), int(conceded)) != (offered_to_me, pot - offered_to_me):
-        return None
-    return Move(word.upper())
-
-
-def contradicts(text: str, move: Move, offered_to_me: int | None, pot: int) -> bool:
-    """Catch words that say the opposite of the move, as in "COUNTER 40 60, so I keep 60"."""
-    if move.action != "ACCEPT" and re.search(r"(?i)\bI (will |'ll )?accept (your|the|this)", text):
-        return True
-    if move.keep is None:
-        wants_more = r"(?i)\b(how about|instead|I (counter|propose))\b"
-        refuses = r"(?i)\bI (reject|(cannot|can't|won't|will not|do not|don't) accept)\b"
-        return bool(
-            re.search(wants_more, text) or (move.action == "ACCEPT" and re.search(refuses, text))
-        )
-    mine = re.findall(
-        r"(?i)\bI(?:'ll| will)? (?:keep|take|get|want|need) (?:at least )?(\d+)|(\d+) for me\b",
-        text,
-    )
-    yours = re.findall(
-        r"(?i)\b(?:you(?:'ll| will)? get|give you) (\d+)|(\d+) (?:for|to) you\b", text
-    )
-    return any(int(a or b) not in (move.keep, offered_to_me) for a, b in mine) or any(
-        int(a or b) != pot - move.keep for a, b in yours
-    )
-
-
-def quotes_other_share(text: str, keep: int, pot: int) -> bool:
-    shares = {round(100 * keep / pot), round(100 - 100 * keep / pot)}
-    return not shares.issuperset(map(int, re.findall(r"\b(\d{1,3})%", text)))
-
-
 # ---- The command ---------------------------------------------------------------------------------
 
 
@@ -289,7 +197,7 @@ def show_turn(turn: Turn, pot: int = 100, quiet: bool = False) -> None:
     if move and move.keep is not None:
         line += f", keeps ${move.keep} and gives ${pot - move.keep}"
     again = f" (asked {turn.reasks + 1} times)" if turn.reasks and move else ""
-    speech = " ".join(re.sub(r"^[A-Z]+( \d+ \d+)?\n", "", turn.said).split())
+    speech = " ".join(turn.said.split())
     words = f'\n    "{speech}"' if speech and not quiet else ""
     print(printable(f"{turn.name}: {line}{again}{words}"), flush=True)
 
@@ -323,6 +231,8 @@ def main() -> None:
             llm = default_model(model or args.model)
             seats.append((name, agent_player(PERSONAS[name], llm, args.pot)))
     game = play(seats, args.pot, args.turns, partial(show_turn, pot=args.pot, quiet=args.quiet))
+    if game.void:
+        raise AgentError(f"The game does not count. {game.void}")
     outcome = "Deal" if sum(game.payoffs) else "No deal"
     print(f"\n{outcome}: Alice gets ${game.payoffs[0]}, Bob gets ${game.payoffs[1]}.")
 

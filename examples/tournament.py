@@ -33,7 +33,7 @@ from mini_agent.extras.local import default_model, default_name, describe_model,
 
 with needs("lab"):
     import filelock
-    from tournament_report import Record, draw_chart, report, summary
+    from tournament_report import CHART_MARK, Record, draw_chart, report, summary
     from tqdm import tqdm
 
 PERSONAS = {**negotiation.PERSONAS, "Neutral": "You are a player in this game."}  # The control.
@@ -114,6 +114,17 @@ def read_persona(path: Path) -> str:
         return text.strip()
 
 
+def publish(records: list[Record], log: Path) -> None:
+    if not records:
+        raise AgentError(f"{log} has no games.")
+    print(printable(report(records)))
+    chart = log.with_suffix(".png") if log.suffix == ".jsonl" else Path(f"{log}.png")
+    if has_content(chart) and CHART_MARK.encode() not in chart.read_bytes()[:1000]:
+        raise AgentError(f"{chart} is not one of our charts, so it is left as it is. Move it.")
+    draw_chart(records, chart)
+    print(f"\nGames: {log}. Chart: {chart}.")
+
+
 def main() -> None:
     parser = game_parser(__doc__)
     add = parser.add_argument
@@ -121,11 +132,14 @@ def main() -> None:
     add("--persona", type=Path, action="append", default=[], help="a text file with your own")
     add("--baseline", action="store_true", help="play only the rule-based players: no model")
     add("--jobs", type=int, help="games at once; default 4, or 1 on the local model")
-    add("--log", type=Path, help="default tournament.jsonl; the chart goes beside it, as .png")
+    add("--log", type=Path, help="default tournament.jsonl; the chart goes beside it")
+    add("--redraw", action="store_true", help="report on the log as it is, and play nothing")
     args = parser.parse_args()
     log = args.log or Path("tournament.baseline.jsonl" if args.baseline else "tournament.jsonl")
     if min(args.rounds, args.jobs or 1) < 1 or log.suffix == ".png":
         parser.error("--rounds and --jobs must be 1 or more, and --log cannot be a .png")
+    if args.redraw:
+        return publish(read_log(log, {}), log)
     personas = dict(PERSONAS)
     for path in args.persona:
         if path.stem in personas:
@@ -165,13 +179,11 @@ def main() -> None:
             records = run(matches, play_one, setup, log, args.jobs or jobs)
     except filelock.Timeout:
         raise AgentError(f"Another tournament is writing to {log}.") from None
-    print(printable(report(records)))
+    publish(records, log)
     if not args.baseline:
         matches = list(product(range(30), RULE_BASED, RULE_BASED))
         baseline = [play_match(match, rule_seat, rules) for match in matches]
         print(f"\nBaseline. {summary(baseline)}")
-    draw_chart(records, log.with_suffix(".png"))
-    print(f"\nGames: {log}. Chart: {log.with_suffix('.png')}.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The chat that `mini-agent` opens: `run(line, reset=False)` in a loop, and a look inside."""
 
 import io
-import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
@@ -9,79 +8,106 @@ from typing import Any
 
 from .agent import KNOWN_KEYS, AgentError, Message, MiniAgent, notice, pick, printable
 from .extras._shared.messages import is_task
+from .extras._shared.schema import dumps
 from .extras.streaming import streaming
+from .extras.workspace import Workspace
 
-HELP = "/tools /messages /usage /undo /reset. Ctrl-C stops a turn; exit or Ctrl-D leaves."
+HELP = "/tools /messages /usage /diff /undo /reset. Ctrl-C stops a turn; exit or Ctrl-D leaves."
 
 
-def chat(agent: MiniAgent, after_turn: Callable[[], None], piped_approvals: bool = False) -> int:
-    """Talk until the input ends. Return the exit status: 1 if a piped turn failed."""
-    interactive, failed = sys.stdin.isatty(), False
-    cleared: list[list[Message]] = []  # What each /reset removed, so that /undo can put it back.
-    if interactive:
-        with suppress(ImportError):  # Windows has no readline, and edits lines by itself.
-            import readline  # noqa: F401
-        notice(HELP)
-    if sys.stdout.isatty():  # A pipe gets only final answers, never one that is then sent back.
-        stream_replies(agent)
-    while True:
-        try:
-            line = input("you> " if interactive else "").removeprefix("\ufeff").strip()
-            if line.lower() in ("exit", "quit", "q"):
-                break
+class Chat:
+    """`piped_approvals` lets a piped line answer a request for approval."""
+
+    def __init__(
+        self, agent: MiniAgent, workspace: Workspace | None, piped_approvals: bool
+    ) -> None:
+        self.agent, self.workspace = agent, workspace
+        self.interactive = sys.stdin.isatty()
+        self.may_ask = self.interactive or piped_approvals
+        self.changes = workspace.changes if workspace else []
+        self.marks: list[int] = []  # For each turn, how many changes to files came before it.
+        self.cleared: list[tuple[list[Message], list[int]]] = []  # What each /reset removed.
+
+    def run(self, after_turn: Callable[[], None]) -> int:
+        """Talk until the input ends. Return the exit status: 1 if a piped turn failed."""
+        failed = False
+        if self.interactive:
+            with suppress(ImportError):  # Windows has no readline, and edits lines by itself.
+                import readline  # noqa: F401
+            notice(HELP)
+        if sys.stdout.isatty():  # A pipe gets only final answers, never one that is then sent back.
+            stream_replies(self.agent)
+        while True:
             try:
-                if line.startswith("/") and line[1:].isalpha():
-                    print(printable(command(agent, line, cleared)), flush=True)
-                elif line:
-                    respond(agent, line, may_ask=interactive or piped_approvals)
-            finally:
-                after_turn()
-        except EOFError:
-            break
-        except KeyboardInterrupt:
-            if not interactive:
-                raise
-            notice("\nStopped.")
-        except AgentError as error:
-            notice(f"Error: {error}")
-            failed = True
-    return int(failed and not interactive)
+                line = input("you> " if self.interactive else "").removeprefix("\ufeff").strip()
+                if line.lower() in ("exit", "quit", "q"):
+                    break
+                try:
+                    if line.startswith("/") and line[1:].isalpha():
+                        print(printable(self.command(line)), flush=True)
+                    elif line:
+                        self.respond(line)
+                finally:
+                    after_turn()
+            except EOFError:
+                break
+            except KeyboardInterrupt:
+                if not self.interactive:
+                    raise
+                notice("\nStopped.")
+            except AgentError as error:
+                notice(f"Error: {error}")
+                failed = True
+        return int(failed and not self.interactive)
 
+    def respond(self, line: str) -> None:
+        self.marks.append(len(self.changes))
+        keyboard = sys.stdin
+        sys.stdin = keyboard if self.may_ask else io.StringIO()  # The next question is not a "yes".
+        try:
+            with redirect_stdout(sys.stderr):  # The trace goes there; the words go to stdout.
+                answer = self.agent.run(line, reset=False)
+        finally:
+            sys.stdin = keyboard
+        if not sys.stdout.isatty():
+            print(printable(answer), flush=True)
 
-def respond(agent: MiniAgent, line: str, may_ask: bool) -> None:
-    keyboard = sys.stdin
-    sys.stdin = keyboard if may_ask else io.StringIO()  # The next piped question is not a "yes".
-    try:
-        with redirect_stdout(sys.stderr):  # The trace goes there; the words go to stdout.
-            answer = agent.run(line, reset=False)
-    finally:
-        sys.stdin = keyboard
-    if not sys.stdout.isatty():
-        print(printable(answer), flush=True)
+    def command(self, line: str) -> str:
+        agent = self.agent
+        prompts = [index for index, message in enumerate(agent.messages) if is_task(message)]
+        match line:
+            case "/tools":
+                return "\n".join(
+                    f"{tool.name}: {tool.description}" for tool in agent.tools.values()
+                )
+            case "/messages":
+                fields = ("role", "tool_call_id", "content", "tool_calls")
+                return "\n".join(dumps(pick(message, *fields)) for message in agent.messages)
+            case "/usage":
+                return ", ".join(f"{count:,} {kind}" for kind, count in agent.usage.items())
+            case "/diff":
+                return (self.workspace and self.workspace.diff()) or "No file has been changed."
+            case "/undo" if self.cleared and not prompts:
+                restored, self.marks = self.cleared.pop()
+                agent.messages += restored
+                return f"Restored {len(restored)} messages."
+            case "/undo" | "/reset" if not prompts:
+                return "Removed 0 messages."
+            case "/undo":
+                if self.workspace and self.marks:
+                    self.workspace.undo(keep=self.marks[-1])
+                del self.marks[-1:]
+                return self.cut(prompts[-1])
+            case "/reset":
+                self.cleared.append((agent.messages[prompts[0] :], self.marks))
+                self.marks = []
+                return self.cut(prompts[0])
+        return HELP
 
-
-def command(agent: MiniAgent, line: str, cleared: list[list[Message]]) -> str:
-    prompts = [index for index, message in enumerate(agent.messages) if is_task(message)]
-    match line:
-        case "/tools":
-            return "\n".join(f"{name}: {tool.description}" for name, tool in agent.tools.items())
-        case "/messages":
-            shown = [
-                pick(m, "role", "tool_call_id", "content", "tool_calls") for m in agent.messages
-            ]
-            return "\n".join(json.dumps(message, ensure_ascii=False) for message in shown)
-        case "/usage":
-            return ", ".join(f"{count:,} {kind}" for kind, count in agent.usage.items())
-        case "/undo" if cleared and not prompts:
-            agent.messages += (restored := cleared.pop())
-            return f"Restored {len(restored)} messages."
-        case "/undo" | "/reset":
-            start = prompts[-1 if line == "/undo" else 0] if prompts else len(agent.messages)
-            removed, agent.messages = agent.messages[start:], agent.messages[:start]
-            if removed and line == "/reset":
-                cleared.append(removed)
-            return f"Removed {len(removed)} messages."
-    return HELP
+    def cut(self, start: int) -> str:
+        removed = len(self.agent.messages) - start
+        del self.agent.messages[start:]
+        return f"Removed {removed} messages."
 
 
 def stream_replies(agent: MiniAgent) -> None:

@@ -4,9 +4,10 @@ import argparse
 import sys
 from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
+from typing import Any
 
 from . import __version__
-from .agent import BUILT_INS, AgentError, MiniAgent, Model, Tool, printable, settings
+from .agent import AgentError, MiniAgent, Model, printable, settings
 from .extras._shared.command import run_command
 from .extras._shared.files import has_content, only_writer
 
@@ -25,8 +26,9 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add("question", nargs="*", help="leave it out to chat; piped text goes with it")
     add("--model", help="gpt-6-luna, gemini, ollama:qwen3:4b, responses:NAME, local, ...")
     add("--quiet", action="store_true", help="do not show the trace")
+    add("--code", action="store_true", help="be a coding agent in this folder; it asks first")
     add("--react", action="store_true", help="use tools through JSON, for a model without tools")
-    add("--context", type=int, metavar="TOKENS", help="trim each request to this size")
+    add("--context", type=int, metavar="TOKENS", help="keep each request within this size")
     add("--approve", action="store_true", help="ask before each tool call")
     add("--conversation", metavar="FILE", help="resume from FILE, and save after each turn")
     add("--memory", metavar="FILE", help="keep long-term notes in FILE")
@@ -52,8 +54,18 @@ def main(argv: list[str] | None = None) -> int:
 # Each extra is imported where its flag is used, so that the command starts quickly.
 
 
-def build_tools(args: argparse.Namespace, resources: ExitStack) -> list[Tool]:
-    tools = [Tool.of(func) for func in BUILT_INS]
+def coding_agent(workspace: Any, verbose: bool) -> MiniAgent:
+    from .extras.coding import coding_prompt
+    from .extras.sandbox import python_tool
+    from .extras.shell import shell_tool
+
+    folder = workspace.folder
+    tools = [*workspace.tools, python_tool(folder=folder), shell_tool(folder)]
+    return MiniAgent(coding_prompt(folder), max_tool_iters=20, verbose=verbose, tools=tools)
+
+
+def add_tools(agent: MiniAgent, args: argparse.Namespace, resources: ExitStack) -> None:
+    tools = list(agent.tools.values())
     if args.memory:
         from .extras.memory import Memory
 
@@ -71,11 +83,12 @@ def build_tools(args: argparse.Namespace, resources: ExitStack) -> list[Tool]:
         from .extras.approval import approve
 
         tools = [approve(tool) for tool in tools]
-    return tools
+    for tool in tools:
+        agent.add_tool(tool)
 
 
 def build_model(args: argparse.Namespace) -> Model:
-    from .extras.context import trim
+    from .extras.context import compact
     from .extras.local import default_model, default_name, is_local
     from .extras.react import react
 
@@ -84,7 +97,7 @@ def build_model(args: argparse.Namespace) -> Model:
     if args.react and not is_local(name):  # The local model already has the help that it needs.
         llm = react(llm)
     prefix = name.removeprefix("responses:").partition(":")[0]
-    return trim(llm, args.context or CONTEXT_TOKENS.get(prefix, HOSTED_TOKENS))
+    return compact(llm, args.context or CONTEXT_TOKENS.get(prefix, HOSTED_TOKENS))
 
 
 def piped_text() -> str:
@@ -100,9 +113,10 @@ def piped_text() -> str:
 
 
 def converse(args: argparse.Namespace, resources: ExitStack) -> int:
-    from .chat import chat
+    from .chat import Chat
     from .extras.conversation import load, save
     from .extras.tracing import check_page, save_page
+    from .extras.workspace import Workspace
 
     def keep() -> None:
         if args.conversation:
@@ -112,7 +126,11 @@ def converse(args: argparse.Namespace, resources: ExitStack) -> int:
             save_page(agent, args.trace)
 
     question = "\n\n".join([" ".join(args.question), piped_text()]).strip() if args.question else ""
-    agent = MiniAgent(tools=build_tools(args, resources), verbose=False if args.quiet else None)
+    agent = MiniAgent(verbose=False if args.quiet else None)
+    workspace = Workspace(".", ask=True) if args.code else None
+    if workspace:
+        agent = coding_agent(workspace, agent.verbose)
+    add_tools(agent, args, resources)
     if args.conversation:
         resources.enter_context(only_writer(args.conversation))
         if has_content(args.conversation):
@@ -122,7 +140,7 @@ def converse(args: argparse.Namespace, resources: ExitStack) -> int:
     agent.llm = build_model(args)
     keep()  # Find out now, not after the first answer, if a file can't be written.
     if not question:
-        return chat(agent, after_turn=keep, piped_approvals=args.approve)
+        return Chat(agent, workspace, piped_approvals=args.approve).run(after_turn=keep)
     try:
         with redirect_stdout(sys.stderr):  # Only the answer goes to stdout.
             answer = agent.run(question, reset=False)

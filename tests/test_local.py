@@ -56,7 +56,7 @@ def test_a_model_that_decides_nothing_gets_nothing_done(server, llm):
 
 def test_a_change_that_the_model_says_nobody_asked_for_never_runs(play, server, capsys):
     delete = step(name="delete", number=4)
-    agent, items = play("words", delete, delete, step("Two."))
+    agent, items = play("question", delete, delete, step("Two."))
     assert items == [4, 17] and not results(agent)
     assert "delete" not in json.dumps(server.requests[-1]["response_format"])
     for shown in (capsys.readouterr().out, agent._repr_html_()):
@@ -73,11 +73,12 @@ def test_a_claimed_change_and_a_guessed_number_go_back(play):
 
 
 @pytest.mark.parametrize(
-    ("doubted", "reason"), [(step(name="look"), "Do not repeat"), (step("21"), "in your head")]
+    ("doubted", "reason"),
+    [(step(name="look"), "Do not repeat"), (step("21"), "work out the numbers")],
 )
 def test_a_model_that_insists_gets_its_way(play, doubted, reason):
     more = [step("ok")] * ("look" in doubted)
-    agent, _ = play("words", step(name="look"), doubted, doubted, *more)
+    agent, _ = play("question", step(name="look"), doubted, doubted, *more)
     assert str(agent.messages[4]["notes"]).count(reason) == 1
 
 
@@ -90,7 +91,7 @@ def test_the_guides_questions_are_not_streamed(play, inside):
             return react(streaming(llm, pieces.append), guided=True)
         return streaming(react(llm, guided=True), pieces.append)
 
-    play("words", step(name="look"), step("Milk and tea."), wrap=wrap)
+    play("question", step(name="look"), step("Milk and tea."), wrap=wrap)
     assert "".join(pieces) == "Milk and tea."
 
 

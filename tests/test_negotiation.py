@@ -50,10 +50,21 @@ def test_the_labelled_moves():
         )
 
 
-@given(st.text(), st.integers(-5, 105), st.integers(-5, 105), st.text())
-def test_a_parsed_split_is_the_one_written(before, keep, give, after):
-    move = parse_move(f"{before}\nOFFER {keep} {give}\n{after}")
-    assert move is None or (move == Move("OFFER", keep) and keep + give == 100 and keep * give >= 0)
+TALK = st.lists(st.sampled_from([
+    "That is hard.", 'You said "COUNTER 70 30."', "Earlier I said I want 90.", "How about a break?",
+    "I will not ACCEPT that.", "I reject your view of it.",
+]))  # fmt: skip
+
+
+@given(TALK, st.integers(-5, 105), st.integers(-1, 1))
+def test_a_clear_final_split_stands_if_it_is_legal(talk, keep, error):
+    move = parse_move(" ".join([*talk, f"COUNTER {keep} {100 - keep + error}"]), 30)
+    assert move == (Move("COUNTER", keep) if 0 <= keep <= 100 and not error else None)
+
+
+@given(st.text(), st.text())
+def test_other_text_never_changes_the_split(before, after):
+    assert parse_move(f"{before}\nOFFER 60 40\n{after}") in (Move("OFFER", 60), None)
 
 
 def game(llm, **rules):
@@ -74,20 +85,37 @@ def test_the_last_turn_can_only_answer(server, llm):
     ]
 
 
-def test_words_must_agree_with_the_move(server, llm):
-    server.play('{"move": "I want $55", "say": "I will take no less than 70%."}')
-    server.play('{"move": "I want $55", "say": "Fine."}', '{"move": "I accept", "say": "Good."}')
+def test_a_structured_move_stands_whatever_the_words(server, llm):
+    server.play('{"move": "I want $60", "say": "Wait, that is not fair to me."}')
+    server.play('{"move": "I accept", "say": "Fine, I will take this instead of nothing."}')
     result = game(llm)
-    assert result.payoffs == (55, 45) and result.turns[0].said == "OFFER 55 45\nFine."
-    assert "pattern" in str(server.requests[1]["response_format"])
+    assert result.payoffs == (60, 40) and [turn.reasks for turn in result.turns] == [0, 0]
 
 
-def test_a_forfeit_is_not_an_outage(server, llm):
-    server.play("hm", completion(""), completion(refusal="no"))
-    result = game(llm)
-    assert result.payoffs == (0, 0) and [turn.move for turn in result.turns] == [None]
+def test_a_forfeit_a_filtered_game_and_an_outage_differ(server, llm):
+    server.play("hm", "hm", "hm", "hm", completion(""), completion("x", finish="content_filter"))
+    forfeit, filtered = game(llm), game(llm)
+    assert (forfeit.payoffs, forfeit.turns[0].move, forfeit.void) == ((0, 0), None, "")
+    assert "content_filter" in filtered.void and not filtered.turns
     with pytest.raises(AgentError):
         game(llm)
+
+
+def test_filtered_games_are_shown_and_left_out(server, monkeypatch, capsys):
+    def reply(request):
+        if "You are Bob" in str(request) and "You open" in str(request):
+            return completion("", finish="content_filter")
+        return "OFFER 50 50" if "You open" in str(request) else "ACCEPT"
+
+    server.otherwise = reply
+    Path("run.png").write_text("mine")
+    command(tournament, monkeypatch, "--rounds", "2", "--log", "run.1")
+    out = capsys.readouterr().out
+    assert "Left out, 6 games: Bob" in out and "control's is $0.0" in out
+    Path("run.1").rename("run.jsonl")
+    with pytest.raises(AgentError, match="left as it is"):
+        command(tournament, monkeypatch, "--redraw", "--log", "run.jsonl")
+    assert Path("run.png").read_text() == "mine" and Path("run.1.png").exists()
 
 
 def command(script, monkeypatch, *arguments):
@@ -115,18 +143,20 @@ def test_a_killed_tournament_resumes(server, monkeypatch, capsys):
     assert sorted(log.read_text().splitlines(keepends=True)) == sorted(lines)
     assert len(server.requests) == 2 * (32 + 3) and Path("tournament.png").exists()
     out = capsys.readouterr().out
-    assert (
-        "Opener's advantage $20.0 +/- 0.0" in out
-        and "Too few games" in out
-        and "Even (rule)" in out
-    )
+    assert "Opener's advantage $20.0 (" in out and "Too few games" in out and "Even (rule)" in out
     with pytest.raises(AgentError, match="other pot"):
         command(tournament, monkeypatch, *flags, "--pot", "50")
     with pytest.raises(AgentError, match="not a MiniAgent game log"):
         command(tournament, monkeypatch, "--log", "Cy.txt")
 
 
+@given(st.lists(st.integers(0, 100), min_size=1))
+def test_an_interval_holds_the_mean_and_respects_the_bounds(values):
+    mean, low, high = interval(values, 0, 100)
+    assert 0 <= low <= mean <= high <= 100 and low < high
+
+
 def test_the_interval_and_a_version_1_log():
-    assert interval([1, 2, 3]) == pytest.approx((2, 2.484), abs=0.001)
+    assert interval([30, 70] * 50, 0, 100) == pytest.approx((50, 46.02, 53.98), abs=0.02)
     records = tournament.read_log(ROOT / "tests/formats/games-1.jsonl", {"pot": 100})
     assert len(records) == 9 and payoffs(records, "Even (rule)") == [33]

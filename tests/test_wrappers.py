@@ -11,7 +11,7 @@ from loopback import calling, check, completion, failure, step, tool_call
 
 from mini_agent import AgentError, MiniAgent, OpenAILLM, Tool, calculator
 from mini_agent.extras.approval import approve
-from mini_agent.extras.context import budget, size, trim
+from mini_agent.extras.context import budget, compact, size, trim
 from mini_agent.extras.memory import Memory
 from mini_agent.extras.react import react
 from mini_agent.extras.recovery import fallback, retry
@@ -154,3 +154,28 @@ def test_everything_at_once_in_any_order(server, other, llm, order):
     assert asked == ["remember", "recall"] and results(agent)[1] == "Note 1: cat"
     assert other.requests[-1]["messages"][1]["content"] == "the task"
     assert "[Cut: " in other.requests[-1]["messages"][-1]["content"]
+
+
+def test_compact_summarises_seldom_and_keeps_the_whole_list(server, llm):
+    def reply(request):
+        last = request["messages"][-1]["content"]
+        if last.startswith("Notes:"):
+            return "The code is 4417." if "4417" in last else "Nothing."
+        return calling("calculator", expression="1") if last.startswith("turn") else "answer"
+
+    server.otherwise, pieces = reply, []
+    model = streaming(compact(llm, 1000), pieces.append)
+    agent = MiniAgent(model=model, tools=[calculator])
+    for number in range(30):
+        agent.run(f"turn {'4417' * (not number)} {'word ' * 20}", reset=False)
+    summaries = [each for each in server.requests if "tools" not in each]
+    assert 0 < len(summaries) <= 12 and len(agent.messages) == 121
+    assert "4417" in str(server.requests[-1]) and "".join(pieces) == "answer" * 30
+    assert max(size(request["messages"]) for request in server.requests) <= 1000
+    assert agent.usage["total_tokens"] == 15 * len(server.requests)
+
+
+def test_compact_trims_and_says_so_if_the_summary_fails(capsys):
+    agent = MiniAgent(model=compact(scripted("a", OSError("down"), "b"), 200), tools=[])
+    assert [agent.run(letter * 300, reset=False) for letter in "xy"] == ["a", "b"]
+    assert "summary failed (down)" in capsys.readouterr().err

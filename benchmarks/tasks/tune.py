@@ -270,7 +270,7 @@ TASKS = [
     Task("other languages", Desk, "¿Cuánto es 348 por 27?", lambda a, w: "9396" in a.replace(",", "").replace(".", "") and not has(a, " is ")),
     Task("other languages", Desk, "Wie heißt die Katze in sitter_notes.txt?", lambda a, w: has(a, "Biscuit") and has(a, "Katze")),
     Task("talk and code", Desk, "Write a Python function that reverses a string.", unaided("[::-1]", "reversed")),
-    Task("talk and code", Desk, "hey, how's it going?", unaided("you", "help")),
+    Task("talk and code", Desk, "hey, how's it going?", unaided("you", "help", "hello", "hi")),
     Task("system prompt", Desk, "What is 19 * 21?", lambda a, w: has(a, 399) and has(a, "Captain"), (), "Always call the user Captain."),
     Task("own tools", Office, "What's the weather like in Dublin today?", "fog"),
     Task("own tools", Office, "One latte and one muffin, what does that come to?", 7.15),

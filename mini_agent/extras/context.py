@@ -3,17 +3,24 @@
     agent = MiniAgent(model=budget(trim(OpenAILLM(), max_tokens=8_000), max_tokens=100_000))
 
 Every request carries the whole history, so a long chat costs more with each turn, until it no
-longer fits. `trim` shortens the request. `agent.messages` keeps everything.
+longer fits. `trim` shortens the request by leaving the oldest turns out, and `compact` by having
+the model summarise them. Either way, `agent.messages` keeps everything.
 """
 
 import math
 from collections import Counter
+from itertools import accumulate
 from typing import Any
 
 from ..agent import AgentError, Message, Model, estimate, notice, pick, shorten, total_usage, trace
-from ._shared.messages import is_task
+from ._shared.messages import Log, aside, is_task
 
 SHORTEST_RESULT = 200  # Characters.
+SUMMARISE = {
+    "role": "system",
+    "content": "Rewrite the notes so that they also cover the new messages. Keep every fact, name, "
+    "number and wish that the user gave, and what was done. Be brief. Reply with the notes only.",
+}
 
 
 def size(messages: list[Message]) -> int:
@@ -44,6 +51,63 @@ def trim(llm: Model, max_tokens: int) -> Model:
         return llm([*system, *kept, *turn], **options)
 
     return trimming
+
+
+def compact(llm: Model, max_tokens: int) -> Model:
+    """Like `trim`, but the request carries the model's summary of the turns that are left out."""
+    summaries = {0: ""}  # By a fingerprint of the turns that each covers, so an edit is noticed.
+    trimmed = trim(llm, max_tokens)  # For a single turn that is too long, and if a summary fails.
+
+    def compacting(messages: list[Message], **options: Any) -> Message:
+        system = [message for message in messages if message["role"] == "system"]
+        turns = split([m for m in messages if m["role"] != "system"], is_task)
+        room = max_tokens - size(system) - estimate(options.get("tools") or [])
+        texts, sizes = [as_transcript(turn) for turn in turns[:-1]], list(map(size, turns))
+        prints = list(accumulate(texts, lambda before, text: hash((before, text)), initial=0))
+        done = max(count for count, each in enumerate(prints) if each in summaries)
+        log = Log("compact", llm)
+        if estimate(summaries[prints[done]]) + sum(sizes[done:]) + 50 > room:
+            # Free two thirds at once, so that the request starts the same way for many turns.
+            while done < len(texts) and sum(sizes[done:]) > room // 3:
+                end = done + 1
+                while end < len(texts) and sum(sizes[done : end + 1]) < max_tokens // 2:
+                    end += 1
+                try:
+                    new = shorten("\n".join(texts[done:end]), max_tokens * 2)
+                    summaries[prints[end]] = summarise(log, summaries[prints[done]], new, room // 3)
+                except Exception as error:
+                    notice(f"The summary failed ({error}), so older turns are left out instead.")
+                    break
+                done = end
+        if not done:
+            return trimmed(messages, **options)
+        summary = aside(f"Notes on our conversation so far:\n{summaries[prints[done]]}")
+        kept = [message for turn in turns[done:] for message in turn]
+        log.note(
+            f"sending a summary in place of {len(messages) - len(system) - len(kept)} messages"
+        )
+        reply = trimmed(
+            [*system, summary, {"role": "assistant", "content": "Noted."}, *kept], **options
+        )
+        notes = log.notes + reply.get("notes", [])
+        return reply | {"usage": total_usage([*log.replies, reply]), "notes": notes}
+
+    return compacting
+
+
+def summarise(log: Log, notes: str, new: str, limit: int) -> str:
+    summary = log.ask_aside([SUMMARISE], f"Notes:\n{notes or '(none)'}\n\nNew messages:\n{new}")
+    if not summary or estimate(summary) > limit:
+        raise ValueError("it was empty or too long")
+    return summary
+
+
+def as_transcript(turn: list[Message]) -> str:
+    lines = []
+    for message in turn:
+        calls = [call["function"] for call in message.get("tool_calls") or []]
+        lines.append(f"{message['role']}: {calls or message.get('content')}")
+    return "\n".join(lines)
 
 
 def split(messages: list[Message], starts_group: Any) -> list[list[Message]]:

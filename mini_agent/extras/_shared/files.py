@@ -1,6 +1,7 @@
 """Reading and writing saved files, so that a failure loses nothing."""
 
 import os
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -32,17 +33,21 @@ def reading(path: str | Path) -> Iterator[str]:
         ) from None
 
 
-def write_atomically(path: str | Path, text: str) -> None:
+def write_atomically(path: str | Path, text: str | bytes, private: bool = True) -> None:
     """Write a draft, then rename it: a crash leaves the old file or the new one, never half."""
     target = Path(path).resolve()
     try:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".draft") as folder:
             draft = Path(folder, target.name)
-            draft.touch(mode=0o600)
+            draft.touch(mode=0o600 if private else 0o666)
             with draft.open("wb") as file:
-                file.write(text.encode(errors="backslashreplace"))
+                file.write(
+                    text if isinstance(text, bytes) else text.encode(errors="backslashreplace")
+                )
                 file.flush()
                 os.fsync(file.fileno())
+            if target.exists() and not private:
+                shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
         raise AgentError(f"Cannot write {path}: {error.strerror}.") from error

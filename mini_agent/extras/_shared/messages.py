@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...agent import READ_STREAM, Json, Message, Model, setting, total_usage, trace
+from ...agent import READ_STREAM, Json, Message, Model, setting, tidy, total_usage, trace
 
 
 def aside(text: str) -> Message:
@@ -48,14 +48,15 @@ class Log:
         self.replies.append(self.llm(messages, **options))
         return self.replies[-1]
 
-    def one_word(self, messages: list[Message]) -> str:
-        """Ask a question that follows some worked examples. The reply is not for streaming."""
+    def ask_aside(self, messages: list[Message], question: str) -> str:
+        """Ask a question of the wrapper's own. The reply is not streamed to the person."""
         with setting(READ_STREAM, None):
-            self.replies.append(self.llm(messages, temperature=0))
-        word = (re.findall(r"\w+", self.replies[-1].get("content") or "") or [""])[0].lower()
-        question = " ".join(messages[-1]["content"].split())
-        self.note(f'asked aside, after {len(messages) - 1} of examples: "{question:.80}" -> {word}')
-        return str(word)
+            reply = self.llm([*messages, aside(question) | {"private": True}], temperature=0)
+        self.replies.append(reply)
+        answer = (tidy(dict(reply), []).get("content") or "").strip()
+        asked = f'"{" ".join(question.split()):.70}", after {len(messages)} fixed messages'
+        self.note(f"asked aside {asked} -> {answer}")
+        return answer
 
     def note(self, text: str) -> None:
         trace(self.label, text)

@@ -28,7 +28,7 @@ To give the final answer:
 
 def react(llm: Model, guided: bool = False) -> Model:
     """Wrap a model so that it uses tools through JSON replies."""
-    verdicts: dict[str, str] = {}  # The guide's questions are asked only once each.
+    verdicts: Json = {}  # The guide's questions are asked only once each.
 
     def reacting(
         messages: list[Message], tools: list[Json] | None = None, **options: Any

@@ -15,6 +15,7 @@ from .._shared.schema import signature
 
 EXAMPLES = read_chat(Path(__file__).with_name("examples.txt"))
 QUESTIONS = read_chat(Path(__file__).with_name("questions.txt"))
+STUCK = "Do not repeat that tool. Answer from what you know, or say that you could not find out."
 
 
 class Guide:
@@ -28,6 +29,7 @@ class Guide:
         self.calls_made = [
             call["function"] for each in turn for call in each.get("tool_calls") or []
         ]
+        self.results = [each["content"] for each in turn if each["role"] == "tool"]
         self.given_numbers = numbers(
             str([m["content"] for m in messages if m["role"] != "assistant"])
         )
@@ -46,7 +48,7 @@ class Guide:
         insists then gets its way.
         """
         call = step["tool_calls"][0]["function"] if "tool_calls" in step else None
-        if call and self.writes(call["name"]) and self.wish() == "words":
+        if call and self.wish() in ("question", "talk", "reads") and self.writes(call["name"]):
             for name in filter(self.writes, self.all_tools):
                 del self.tools[name]
             return "The user did not ask for a change. Change nothing, and say how things are now."
@@ -57,11 +59,14 @@ class Guide:
     def doubt_call(self, call: Json) -> str:
         if self.calls_made[-1:] == [call]:
             return "Do not repeat that call. Use its result, or try something else."
-        if (
-            not self.calls_made
-            and numbers(call["arguments"]) - self.given_numbers
-            and self.writes(call["name"])
-        ):
+        if self.calls_made:
+            same_again = len(self.results) > 1 and self.results[-1] == self.results[-2]
+            stuck = same_again and call["name"] == self.calls_made[-1]["name"]
+            return STUCK if stuck and not self.writes(call["name"]) else ""
+        if self.wish() == "talk":
+            return "Unless a tool is made for exactly this, answer it yourself."
+        guessed = numbers(call["arguments"]) - self.given_numbers
+        if guessed and self.writes(call["name"]):
             return "Do not guess a number. Look it up first."
         return ""
 
@@ -70,25 +75,29 @@ class Guide:
         if not changed and self.wish() == "action" and any(map(self.writes, self.tools)):
             return "Nothing has been changed yet. Use a tool to do it, or say why you won't."
         # A number that neither the user nor a tool gave was made up. Under 10, it may be a count.
-        if self.given_numbers and max(numbers(answer) - self.given_numbers, default=0) >= 10:
-            return "Do not work out numbers in your head. Get them from a tool."
-        return ""
+        if self.wish() != "talk" and max(numbers(answer) - self.given_numbers, default=0) >= 10:
+            return "Before you answer, call a tool to work out the numbers."
+        language = self.about_prompt()[1]
+        return f"Answer in {language.title()}." if language not in ("english", "") else ""
 
     def wish(self) -> str:
-        """Does the user want an "action", or only "words"? The prompt before gives context."""
+        """Is the prompt an "action", a "question" or "talk"?"""
+        return self.about_prompt()[0]
+
+    def about_prompt(self) -> list[str]:
         earlier = "".join(f"Earlier: {prompt:.300}\n" for prompt in self.prompts[-2:-1])
-        word = self.ask(f"{earlier}Message: {self.prompts[-1]}")
-        return {"writes": "action", "reads": "words"}.get(word, word)  # It can mix up the pairs.
+        return self.ask(f"{earlier}Message: {self.prompts[-1]}")
 
     def writes(self, name: str) -> bool:
         """Does this tool change anything? An unclear reply counts as a yes."""
         about = self.all_tools.get(name, {}).get("description", "")
-        return self.ask(f"Tool: {name}: {about:.200}") != "reads"
+        return self.ask(f"Tool: {name}: {about:.200}")[0] not in ("reads", "question")
 
-    def ask(self, question: str) -> str:
+    def ask(self, question: str) -> list[str]:
+        """Return the first two words of the model's reply to a narrow question."""
         if question not in self.verdicts:
-            self.verdicts[question] = self.log.one_word([*QUESTIONS, aside(question)])
-        return str(self.verdicts[question])
+            self.verdicts[question] = self.log.ask_aside(QUESTIONS, question)
+        return [*re.findall(r"\w+", self.verdicts[question].lower()), "", ""][:2]
 
 
 def numbers(text: str) -> set[float]:

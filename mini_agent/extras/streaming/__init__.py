@@ -21,11 +21,7 @@ def streaming(llm: Model, on_text: OnText) -> Model:
     """Wrap a model so that `on_text` gets each piece of its text as it arrives."""
 
     def streamed(messages: list[Message], **options: Any) -> Message:
-        if (
-            messages[-1].get("aside")
-            and "example" in messages[0]
-            and not options.get("response_format")
-        ):
+        if messages[-1].get("private"):
             return llm(messages, **options)  # A wrapper's own question. The person did not ask it.
         shown: list[str] = []
         starting = False

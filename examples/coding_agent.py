@@ -1,0 +1,47 @@
+"""A coding agent is the same loop, with tools that can change files and run them.
+
+    python examples/coding_agent.py                  mends a copy of examples/broken_shop
+    python examples/coding_agent.py FOLDER "TASK"    works in your folder
+
+Every change and every command is shown first, and waits for your yes.
+"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from mini_agent import MiniAgent
+from mini_agent.agent import printable
+from mini_agent.extras._shared.command import run_command
+from mini_agent.extras.coding import coding_prompt
+from mini_agent.extras.local import default_model
+from mini_agent.extras.sandbox import python_tool
+from mini_agent.extras.shell import shell_tool
+from mini_agent.extras.workspace import Workspace
+
+TASK = "`python3 test_cart.py` fails. Fix the bug in cart.py, then run the test."
+
+
+def work(folder: Path, task: str) -> None:
+    workspace = Workspace(folder, ask=True)
+    tools = [*workspace.tools, python_tool(folder=folder), shell_tool(folder)]
+    agent = MiniAgent(coding_prompt(folder), default_model(), max_tool_iters=20, tools=tools)
+    print(printable(f"> {task}"))
+    print(printable(agent.run(task)))
+    print(f"\nWhat really changed:\n{workspace.diff() or 'nothing'}")
+
+
+def main() -> None:
+    if len(sys.argv) == 3:
+        work(Path(sys.argv[1]), sys.argv[2])
+    elif sys.argv[1:]:
+        sys.exit(__doc__)
+    else:
+        with tempfile.TemporaryDirectory() as copy:
+            shutil.copytree(Path(__file__).with_name("broken_shop"), copy, dirs_exist_ok=True)
+            work(Path(copy), TASK)
+
+
+if __name__ == "__main__":
+    sys.exit(run_command(main))

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+
+from mini_agent import AgentError
+from mini_agent.extras.skills import skills
+
+
+def write(text):
+    Path("s/notes").mkdir(parents=True, exist_ok=True)
+    Path("s/notes/SKILL.md").write_bytes(text.encode())
+
+
+def test_only_the_description_is_sent_until_a_skill_is_loaded():
+    write(
+        "\ufeff---\r\nname: notes\r\ndescription: >\r\n  How to\r\n  write.\r\n---\r\nSee more.md"
+    )
+    Path("s/notes/more.md").write_text("Be brief.")
+    tool = skills("s")
+    assert "- notes: How to write." in tool.description and "more.md" not in tool.description
+    assert tool(name="notes").endswith("See more.md")
+    assert tool(name="notes", file="more.md") == "Be brief."
+    assert "outside" in tool(name="notes", file="../../x")
+
+
+@pytest.mark.parametrize("text", ["Just text.", "---\nname: a\n---", "---\nname: [\n---"])
+def test_a_bad_skill_is_named(text):
+    write(text)
+    with pytest.raises(AgentError, match="SKILL.md"):
+        skills("s")
