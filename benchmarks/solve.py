@@ -1,9 +1,9 @@
 """Tasks solved by the same small model, at temperature 0.
 
-python solve.py ours [report|tune|subset]     local_model()
-python solve.py native [...]                  the same loop and weights, with native calls, no help
-python solve.py peers [...]                   other frameworks on the same server
-python solve.py ideas [...]                   local_model() with one idea taken out at a time
+python solve.py ours [report|subset|tune|half]   local_model(); for a true time, delete .replies/
+python solve.py native [...]                     the same loop and weights, with native calls
+python solve.py peers [...]                      other frameworks on the same server
+python solve.py ideas [...]                      local_model() without one idea at a time
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from unittest.mock import patch
 from harness import HERE, python_for
 from tasks import score
 
-from mini_agent.extras.local import bare_model, local_model
+from mini_agent.extras.local import bare_model
 from mini_agent.extras.react import guide, react
 
 
@@ -46,23 +46,25 @@ def without(method, words):
     return patch.object(guide.Guide, method, milder)
 
 
-def never_words(self, wish=guide.Guide.wish):
-    return wish(self).replace("words", "")
+def never_a_question(self, wish=guide.Guide.wish):
+    return wish(self).replace("question", "")
 
 
 IDEAS = {
     "nothing": nullcontext(),
-    "the refusal of unasked changes": patch.object(guide.Guide, "wish", never_words),
+    "the refusal of unasked changes": patch.object(guide.Guide, "wish", never_a_question),
     "the doubt of a repeated call": without("doubt_call", "repeat"),
     "the doubt of a guessed argument": without("doubt_call", "guess"),
+    "the doubt of a tool on plain talk": without("doubt_call", "yourself"),
     "the doubt of a change not made": without("doubt_answer", "changed"),
     "the doubt of a number from nowhere": without("doubt_answer", "numbers"),
+    "the reminder of the language": without("doubt_answer", "Answer in"),
 }
 
 if __name__ == "__main__":
     what, part = [*sys.argv, "report"][1:3]
     if what == "ours":
-        model = local_model()
+        model = react(remembering_model(), guided=True)  # local_model(), but it keeps its replies.
         print(score("local_model()", part, lambda agent: model))
     elif what == "native":
         model = partial(bare_model(), max_tokens=256)

@@ -11,6 +11,7 @@ from .world import has
 
 PARTS = {
     "tune": tune.TASKS,
+    "half": tune.TASKS[::2],
     "report": report.TASKS,
     "subset": report.TASKS[3::6],  # The first task of every second kind.
 }

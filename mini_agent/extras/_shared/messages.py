@@ -25,6 +25,11 @@ def shared_start(first: list[Message], second: list[Message]) -> int:
     return next(differing, min(len(first), len(second)))
 
 
+def both_ends(text: str) -> str:
+    """Shorten a long prompt. What is asked stands before or after a pasted text, not inside it."""
+    return text if len(text) <= 1000 else f"{text[:500]} [...] {text[-500:]}"
+
+
 def read_chat(path: Path) -> list[Message]:
     """Read worked examples from a text in which each message starts with "user: " or the like."""
     parts = re.split(r"(?m)^(system|user|assistant): ", path.read_text(encoding="utf-8"))

@@ -18,7 +18,7 @@ from ...agent import AgentError, Message, OpenAILLM, notice
 from .._shared.optional import needs
 from .weights import cache_folder
 
-CONTEXT_TOKENS, REPLY_TOKENS, SLOTS = 10_240, 1024, 4
+CONTEXT_TOKENS, REPLY_TOKENS, SLOTS = 10_240, 1024, 5
 
 
 class Server:

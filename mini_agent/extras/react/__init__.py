@@ -30,9 +30,7 @@ def react(llm: Model, guided: bool = False) -> Model:
     """Wrap a model so that it uses tools through JSON replies."""
     verdicts: Json = {}  # The guide's questions are asked only once each.
 
-    def reacting(
-        messages: list[Message], tools: list[Json] | None = None, **options: Any
-    ) -> Message:
+    def reacting(messages: list[Message], tools: Any = None, **options: Any) -> Message:
         if not tools:
             return llm(list(retell(messages)), **options)
         registry = {tool["function"]["name"]: tool["function"] for tool in tools}
@@ -43,7 +41,7 @@ def react(llm: Model, guided: bool = False) -> Model:
         if guide:
             options.setdefault("temperature", 0)
         prompt = guide.prompt(system, history) if guide else [rules(system, registry), *history]
-        tries = 4 if guide else 3
+        tries = 6 if guide else 3
         for _ in range(tries):
             # Ask the server to allow only JSON of this shape. Some ignore that, so we check too.
             options["response_format"] = response_format("step", step_schema(registry), guided)

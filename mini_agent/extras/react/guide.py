@@ -10,11 +10,13 @@ import re
 from pathlib import Path
 
 from ...agent import Json, Message
-from .._shared.messages import Log, aside, is_task, read_chat
+from .._shared.messages import Log, both_ends, aside, is_task, read_chat
 from .._shared.schema import signature
 
-EXAMPLES = read_chat(Path(__file__).with_name("examples.txt"))
-QUESTIONS = read_chat(Path(__file__).with_name("questions.txt"))
+HERE = Path(__file__).parent
+EXAMPLES = read_chat(HERE / "examples.txt")
+ABOUT_MESSAGES = read_chat(HERE / "about_messages.txt")
+ABOUT_TOOLS = read_chat(HERE / "about_tools.txt")
 STUCK = "Do not repeat that tool. Answer from what you know, or say that you could not find out."
 
 
@@ -26,13 +28,10 @@ class Guide:
         tasks = [index for index, message in enumerate(messages) if is_task(message)] or [0]
         self.prompts = [messages[index]["content"] for index in tasks]
         turn = messages[tasks[-1] :]
-        self.calls_made = [
-            call["function"] for each in turn for call in each.get("tool_calls") or []
-        ]
+        self.calls_made = [call["function"] for m in turn for call in m.get("tool_calls") or []]
         self.results = [each["content"] for each in turn if each["role"] == "tool"]
-        self.given_numbers = numbers(
-            str([m["content"] for m in messages if m["role"] != "assistant"])
-        )
+        given = [each["content"] for each in messages if each["role"] != "assistant"]
+        self.given_numbers = numbers(str(given))
         self.doubts: list[str] = []
 
     def prompt(self, system: str, history: list[Message]) -> list[Message]:
@@ -48,8 +47,8 @@ class Guide:
         insists then gets its way.
         """
         call = step["tool_calls"][0]["function"] if "tool_calls" in step else None
-        if call and self.wish() in ("question", "talk", "reads") and self.writes(call["name"]):
-            for name in filter(self.writes, self.all_tools):
+        if call and self.wish() in ("question", "talk") and self.writes(call["name"]):
+            for name in list(filter(self.writes, self.tools)):
                 del self.tools[name]
             return "The user did not ask for a change. Change nothing, and say how things are now."
         doubt = self.doubt_call(call) if call else self.doubt_answer(step["content"])
@@ -59,14 +58,13 @@ class Guide:
     def doubt_call(self, call: Json) -> str:
         if self.calls_made[-1:] == [call]:
             return "Do not repeat that call. Use its result, or try something else."
-        if self.calls_made:
+        if self.calls_made:  # It is stuck if one tool keeps giving the same result.
             same_again = len(self.results) > 1 and self.results[-1] == self.results[-2]
             stuck = same_again and call["name"] == self.calls_made[-1]["name"]
             return STUCK if stuck and not self.writes(call["name"]) else ""
         if self.wish() == "talk":
             return "Unless a tool is made for exactly this, answer it yourself."
-        guessed = numbers(call["arguments"]) - self.given_numbers
-        if guessed and self.writes(call["name"]):
+        if numbers(call["arguments"]) - self.given_numbers and self.writes(call["name"]):
             return "Do not guess a number. Look it up first."
         return ""
 
@@ -75,10 +73,13 @@ class Guide:
         if not changed and self.wish() == "action" and any(map(self.writes, self.tools)):
             return "Nothing has been changed yet. Use a tool to do it, or say why you won't."
         # A number that neither the user nor a tool gave was made up. Under 10, it may be a count.
-        if self.wish() != "talk" and max(numbers(answer) - self.given_numbers, default=0) >= 10:
+        made_up = self.given_numbers and max(numbers(answer) - self.given_numbers, default=0) >= 10
+        if made_up and self.wish() != "talk":
             return "Before you answer, call a tool to work out the numbers."
-        language = self.about_prompt()[1]
-        return f"Answer in {language.title()}." if language not in ("english", "") else ""
+        if self.results and (language := self.about_prompt()[1].title()) not in ("English", ""):
+            self.tools.clear()  # It has chosen to answer, but English results make it slip.
+            return f"Answer in {language}."
+        return ""
 
     def wish(self) -> str:
         """Is the prompt an "action", a "question" or "talk"?"""
@@ -86,17 +87,17 @@ class Guide:
 
     def about_prompt(self) -> list[str]:
         earlier = "".join(f"Earlier: {prompt:.300}\n" for prompt in self.prompts[-2:-1])
-        return self.ask(f"{earlier}Message: {self.prompts[-1]}")
+        return self.ask(ABOUT_MESSAGES, f"{earlier}Message: {both_ends(self.prompts[-1])}")
 
     def writes(self, name: str) -> bool:
         """Does this tool change anything? An unclear reply counts as a yes."""
         about = self.all_tools.get(name, {}).get("description", "")
-        return self.ask(f"Tool: {name}: {about:.200}")[0] not in ("reads", "question")
+        return self.ask(ABOUT_TOOLS, f"Tool: {name}: {about:.200}")[0] != "reads"
 
-    def ask(self, question: str) -> list[str]:
+    def ask(self, examples: list[Message], question: str) -> list[str]:
         """Return the first two words of the model's reply to a narrow question."""
         if question not in self.verdicts:
-            self.verdicts[question] = self.log.ask_aside(QUESTIONS, question)
+            self.verdicts[question] = self.log.ask_aside(examples, question)
         return [*re.findall(r"\w+", self.verdicts[question].lower()), "", ""][:2]
 
 
