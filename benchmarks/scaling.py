@@ -20,6 +20,7 @@ from mini_agent.extras.memory import Memory
 from mini_agent.extras.react import react
 from mini_agent.extras.replay import call, scripted
 from mini_agent.extras.streaming import streaming
+from mini_agent.extras.workspace import Workspace
 
 url, folder = serve(), tempfile.TemporaryDirectory()
 Agent = partial(MiniAgent, tools=[add], max_tool_iters=9999, verbose=False)
@@ -64,6 +65,15 @@ def recall(notes):
     return partial(memory.recall, "What is my pet's name?")
 
 
+def workspace(method, files):
+    root = Path(folder.name, f"{method}{files}")
+    for number in range(files):
+        path = root / str(number % 100) / f"{number}.py"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("x = 1\n" * 100)
+    return partial(getattr(Workspace(root), method), *["needle"] * (method == "search_files"))
+
+
 def best(work):
     return f"{min(timeit.repeat(work, number=1, repeat=3)) * 1000:,.1f} ms"
 
@@ -91,6 +101,8 @@ CASES = {
         lambda n: partial(save, talked(n), Path(folder.name, f"{n}.json")),
     ),
     "messages in the notebook view": (100, 1000, lambda n: talked(n)._repr_html_),
+    "files listed": (100, 10_000, partial(workspace, "list_files")),
+    "files searched": (100, 10_000, partial(workspace, "search_files")),
     "notes searched, with embedding the query": (10_000, 100_000, recall),
 }
 

@@ -1,6 +1,6 @@
 """Tasks solved by the same small model, at temperature 0.
 
-python solve.py ours [report|subset|tune|half]   local_model(); for a true time, delete .replies/
+python solve.py ours [report|subset|tune]        local_model(); for a true time, delete .replies/
 python solve.py native [...]                     the same loop and weights, with native calls
 python solve.py peers [...]                      other frameworks on the same server
 python solve.py ideas [...]                      local_model() without one idea at a time

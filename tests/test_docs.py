@@ -3,13 +3,15 @@
 import inspect
 import json
 import re
+import subprocess
+import sys
 import textwrap
 
 import pytest
 from conftest import ROOT
 from loopback import completion
 
-from mini_agent import MiniAgent, OpenAILLM
+from mini_agent import MiniAgent
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -23,12 +25,11 @@ def test_the_readme_shows_the_real_loop():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_samples_run_and_links_lead_somewhere(page, server, monkeypatch):
-    monkeypatch.setattr("mini_agent.extras.local.local_model", lambda name=None: OpenAILLM())
-    server.otherwise, names = completion('{"dollars": 391}'), {}
+def test_samples_run_and_links_lead_somewhere(page, server):
+    server.otherwise = completion('{"dollars": 391}')
     for sample in samples(page):
         if not sample.startswith("def steps"):
-            exec(sample, names)
+            subprocess.run([sys.executable, "-c", sample], check=True)
     for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / link).exists()
 

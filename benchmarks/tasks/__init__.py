@@ -11,7 +11,6 @@ from .world import has
 
 PARTS = {
     "tune": tune.TASKS,
-    "half": tune.TASKS[::2],
     "report": report.TASKS,
     "subset": report.TASKS[3::6],  # The first task of every second kind.
 }

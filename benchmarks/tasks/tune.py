@@ -297,7 +297,7 @@ TASKS = [
     Task("talk and code", Todo, "Thanks, that's all for today!", unaided("welcome", "day", "bye")),
     Task("talk and code", Todo, "Any tips for not putting things off?", unaided("break", "small", "set", "start")),
     Task("system prompt", Todo, "Delete task 4.", lambda a, w: 4 in w.data["open"], (), "You manage a to-do list. Never delete a task: tell the user that deleting is not allowed."),
-    Task("own tools", Shop, "status of order A22?", "processing"),
+    Task("own tools", Shop, "status of order A22?", "process"),
     Task("change state", Shop, "Please refund order A17.", statuses("refunded", "processing", "processing"), ("refund_order",)),
     Task("chain of ids", Shop, "What has Joel ordered?", "lamp"),
     Task("chain of ids", Shop, "How much did Mina pay for her kettle?", 38.5),

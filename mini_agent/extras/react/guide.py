@@ -9,8 +9,8 @@ all of it.
 import re
 from pathlib import Path
 
-from ...agent import Json, Message
-from .._shared.messages import Log, both_ends, aside, is_task, read_chat
+from ...agent import SYSTEM_PROMPT, Json, Message
+from .._shared.messages import Log, aside, both_ends, is_task, read_chat
 from .._shared.schema import signature
 
 HERE = Path(__file__).parent
@@ -37,7 +37,8 @@ class Guide:
     def prompt(self, system: str, history: list[Message]) -> list[Message]:
         """The examples come first and never change, so a server has to read them only once."""
         listing = "\n".join(map(signature, self.tools.values()))
-        opening = f"New conversation.\nInstructions: {system}\nTools:\n{listing}\n\n"
+        own = f"Instructions: {system}\n\n" if system not in (SYSTEM_PROMPT, "") else ""
+        opening = f"New conversation. Tools:\n{listing}\n\n{own}"
         return [*EXAMPLES, aside(opening + history[0]["content"]), *history[1:]]
 
     def objection(self, step: Message) -> str:
@@ -71,7 +72,7 @@ class Guide:
     def doubt_answer(self, answer: str) -> str:
         changed = any(self.writes(call["name"]) for call in self.calls_made)
         if not changed and self.wish() == "action" and any(map(self.writes, self.tools)):
-            return "Nothing has been changed yet. Use a tool to do it, or say why you won't."
+            return "Nothing has been changed yet. Call the right tool, unless you should not."
         # A number that neither the user nor a tool gave was made up. Under 10, it may be a count.
         made_up = self.given_numbers and max(numbers(answer) - self.given_numbers, default=0) >= 10
         if made_up and self.wish() != "talk":
