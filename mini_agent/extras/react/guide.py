@@ -83,7 +83,7 @@ class Guide:
         return ""
 
     def wish(self) -> str:
-        """Is the prompt an "action", a "question" or "talk"?"""
+        """Is the prompt an "action", a "question", "news" or "talk"?"""
         return self.about_prompt()[0]
 
     def about_prompt(self) -> list[str]:
