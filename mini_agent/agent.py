@@ -1152,7 +1152,7 @@ class Connection:
             client.organization = client.project = None
             client._custom_headers = options.get("default_headers", {})
         # A whole URL and fewer headers save the SDK a sixth of its work in each request.
-        self.address = str(client.base_url).partition("?")
+        self.address = str(client.base_url.copy_with(path=client.base_url.path)).partition("?")
         self.omitted = {f"X-Stainless-{name}": openai.omit for name in TELEMETRY.split()}
         known_to_refuse = self.model.startswith(("gpt-5.6", "gpt-6"))
         self.fixes = [fix for fix in FIXES if known_to_refuse and fix[0] == "reasoning_effort"]
