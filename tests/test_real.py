@@ -148,7 +148,7 @@ def test_a_negotiation():
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 def test_lesson(path, monkeypatch, capsys):
     expected = {
-        "01": "-> 7006652", "02": "multiply -> 16", "03": "Edited list: .*orange", "04": "age=34",
+        "01": "-> 7006652", "02": "(?s)add -> 8.*multiply -> 16", "03": "Edited list: .*orange", "04": "age=34",
         "05": "8760", "06": "Outbox: ..Sam", "07": "Note 2: ", "08": "Replayed", "09": "Asia/Tokyo",
         "10": "Haddad", "11": "Denied", "12": "TO DO 1.",
     }  # fmt: skip

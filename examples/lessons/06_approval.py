@@ -8,7 +8,7 @@ outbox: list[str] = []
 
 
 def send_message(to: str, text: str) -> str:
-    """Send a message to a person."""
+    """Send a message to a friend. `to` is their first name."""
     outbox.append(f"{to}: {text}")  # A stand-in: nothing is really sent.
     return "Sent."
 

@@ -72,7 +72,7 @@ class Memory:
         return f"Saved: {fact}"
 
     def recall(self, question: str, how_many: int = 5) -> str:
-        """Look up the answer to a question about the user in the saved facts."""
+        """Search the saved facts about the user. Call it for any question with "my" or "I"."""
         order, values = "vec_distance_cosine(vector, ?) NULLS LAST", [self._vector(question)]
         remarks = []
         if self.embed is local_embed and not can_read(question):
