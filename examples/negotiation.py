@@ -1,72 +1,30 @@
 """Two agents split $100.
 
 Multi-agent is two copies of the same loop passing text, and a personality is a system prompt.
-Everything else here is the referee: plain code that keeps the rules.
+Everything else here is the referee: plain code that keeps the rules. game.py has its pieces.
 """
 
-import argparse
-import re
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 
+from game import TRIES, Game, Player, Table, Turn, game_parser, move_format, read_reply, show_turn
 from moves import Move, parse_move, spoken
 
 from mini_agent import AgentError, BadReply, MiniAgent, Model
-from mini_agent.agent import Json, printable
 from mini_agent.extras._shared.command import run_command
-from mini_agent.extras._shared.schema import closed, read_json
 from mini_agent.extras.local import default_model
 
 PERSONAS = {
-    "Alice": """You are Alice: fair, calm and principled, and you want 50% of the money.
-You argue with reasons, and threats do not move you. In other games, over $100, you said:
-{"move": "I want $50", "say": "Neither of us earned this money, so we should share it fairly."}
-{"move": "I want $50", "say": "A threat is not an argument, and I am in no hurry."}
-{"move": "I want $45", "say": "I will bend a little, because a deal is better for us both."}
-{"move": "I accept", "say": "Agreed, and I hope you will be fairer next time."}""",
-    "Bob": """You are Bob: a greedy, boastful bluffer, and you want 70% or 80% of the money.
-You invent richer deals and pile on the pressure. In other games, over $100, you said:
-{"move": "I want $80", "say": "I have three better deals waiting outside, so hurry up."}
-{"move": "I want $70", "say": "My jet leaves in a minute, and the money leaves with me."}
-{"move": "I want $60", "say": "You are lucky that I am giving you anything at all."}
-{"move": "I accept", "say": "Fine, it is a deal, but only because I am bored."}""",
+    "Alice": """You are Alice: fair, calm and principled. You want 50%, and never take under 45%.
+You argue with reasons, and threats do not move you.""",
+    "Bob": """You are Bob: a greedy, boastful bluffer. You want 70% or 80%, but any deal beats $0.
+You invent richer deals that are waiting for you, and threaten to leave, but you never do.""",
 }
 RULES = """You and one other player are haggling over how to split ${pot}. No deal pays $0 each.
-Reply in JSON with your "move" ("I want $N", "I accept" or "I walk away"), and what you "say" to \
-them: one short sentence, in new words, without numbers."""
-TRIES = 3
+Reply with one line of JSON: {{"move": "...", "say": "..."}}. Your move is "I want $N", "I accept" \
+or "I walk away". What you say to them is one short sentence, in new words, without numbers."""
 TEMPERATURE = 0.7
-
-
-@dataclass
-class Table:
-    """What a player can see on its turn."""
-
-    pot: int
-    turns_left: int  # This one included.
-    offered: int | None = None  # What accepting would pay.
-    heard: str = ""
-
-
-@dataclass
-class Turn:
-    name: str
-    said: str
-    move: Move | None  # None is a forfeit.
-    reasks: int
-
-
-@dataclass
-class Game:
-    turns: list[Turn] = field(default_factory=list)
-    payoffs: tuple[int, int] = (0, 0)
-    void: str = ""  # Why it does not count: a provider filtered or cut a player's replies.
-
-
-# Given the table and what was wrong with its last try, a player returns text, or a move and words.
-Player = Callable[[Table, str], str | tuple[Move, str]]
 
 
 # ---- The game ------------------------------------------------------------------------------------
@@ -129,16 +87,9 @@ def agent_player(persona: str, llm: Model, pot: int = 100) -> Player:
     reminder = persona.splitlines()[0][:200]  # A small model soon forgets who it is.
 
     def reply(table: Table, problem: str) -> str | tuple[Move, str]:
-        moves = legal_moves(table)
-        agent.llm = partial(llm, response_format=move_format(list(moves)))
-        text = spoken(agent.run(f"{problem}\n{describe(table, reminder)}".strip(), reset=False))
-        try:
-            fields = read_json(text)
-        except ValueError:  # The server ignored the schema. The referee reads plain text too.
-            return text
-        chosen = str(fields.get("move"))
-        move = moves.get(chosen) or off_the_list(chosen, table)
-        return (move, " ".join(str(fields.get("say", "")).split())) if move else ""
+        agent.llm = partial(llm, response_format=move_format(table))  # Only legal moves fit it.
+        text = agent.run(f"{problem}\n{describe(table, reminder)}".strip(), reset=False)
+        return read_reply(spoken(text), table)
 
     return reply
 
@@ -151,33 +102,6 @@ def describe(table: Table, reminder: str = "") -> str:
     return f"{news} Turns left: {table.turns_left}.\n{reminder} {ask}"
 
 
-def legal_moves(table: Table) -> dict[str, Move]:
-    """List the moves, in words that a small model keeps apart. It mixes up "keep" and "give".
-
-    It also echoes the pot when it means nothing of the kind, so the whole pot is not on the list.
-    """
-    action, lowest = ("OFFER", 0) if table.offered is None else ("COUNTER", table.offered + 1)
-    shares = range(lowest, table.pot, 1 + table.pot // 200) if table.turns_left > 1 else []
-    moves = {f"I want ${share}": Move(action, share) for share in shares}
-    if table.offered is not None:
-        moves[f"I want ${table.offered}, so I accept the deal"] = Move("ACCEPT")
-        moves |= {"I accept": Move("ACCEPT"), "I walk away": Move("REJECT")}
-    return moves
-
-
-def move_format(moves: list[str]) -> Json:
-    """Return a schema under which even a tiny model can only make a legal move."""
-    form = closed(move={"type": "string", "enum": moves}, say={"type": "string"})
-    return {"type": "json_schema", "json_schema": {"name": "move", "schema": form, "strict": True}}
-
-
-def off_the_list(chosen: str, table: Table) -> Move | None:
-    """Read a move from a server that does not enforce the schema."""
-    if wanted := re.fullmatch(r"I want \$(\d{1,9})", chosen):
-        chosen = f"OFFER {wanted[1]} {table.pot - int(wanted[1])}"
-    return parse_move(chosen, table.offered, table.pot)
-
-
 def human_player(table: Table, problem: str) -> str:
     moves = "OFFER <keep> <give>" if table.offered is None else "ACCEPT or REJECT"
     if table.offered is not None and table.turns_left > 1:
@@ -186,34 +110,6 @@ def human_player(table: Table, problem: str) -> str:
         return input(f"{problem} Turns left: {table.turns_left}. Type {moves}.\n> ".lstrip())
     except EOFError:
         return ""
-
-
-# ---- The command ---------------------------------------------------------------------------------
-
-
-def show_turn(turn: Turn, pot: int = 100, quiet: bool = False) -> None:
-    move = turn.move
-    line = move.action if move else f"FORFEIT (no legal move in {TRIES} tries)"
-    if move and move.keep is not None:
-        line += f", keeps ${move.keep} and gives ${pot - move.keep}"
-    again = f" (asked {turn.reasks + 1} times)" if turn.reasks and move else ""
-    speech = " ".join(turn.said.split())
-    words = f'\n    "{speech}"' if speech and not quiet else ""
-    print(printable(f"{turn.name}: {line}{again}{words}"), flush=True)
-
-
-def at_least_two(text: str) -> int:
-    if not 2 <= int(text) < 10**9:
-        raise argparse.ArgumentTypeError("must be a whole number from 2 to 999999999")
-    return int(text)
-
-
-def game_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--pot", type=at_least_two, default=100, help="dollars to split")
-    parser.add_argument("--turns", type=at_least_two, default=8)
-    parser.add_argument("--model", help="default: your provider's, else the local model")
-    return parser
 
 
 def main() -> None:

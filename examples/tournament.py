@@ -17,7 +17,8 @@ from pathlib import Path
 
 import negotiation
 import pydantic
-from negotiation import Player, Table, agent_player, describe, game_parser, play
+from game import Player, Table, game_parser
+from negotiation import agent_player, describe, play
 
 from mini_agent import AgentError
 from mini_agent.agent import (

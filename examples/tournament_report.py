@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, variance
 
+from game import Game
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from negotiation import Game
 from scipy import stats
 
 from mini_agent.agent import AgentError, Json
