@@ -11,13 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from mini_agent import MiniAgent
 from mini_agent.agent import printable
 from mini_agent.extras._shared.command import run_command
-from mini_agent.extras.coding import coding_prompt
+from mini_agent.extras.coding import coding_agent
 from mini_agent.extras.local import default_model
-from mini_agent.extras.sandbox import python_tool
-from mini_agent.extras.shell import shell_tool
 from mini_agent.extras.workspace import Workspace
 
 TASK = "`python3 test_cart.py` fails. Fix the bug in cart.py, then run the test."
@@ -25,8 +22,7 @@ TASK = "`python3 test_cart.py` fails. Fix the bug in cart.py, then run the test.
 
 def work(folder: Path, task: str) -> None:
     workspace = Workspace(folder, ask=True)
-    tools = [*workspace.tools, python_tool(folder=folder), shell_tool(folder)]
-    agent = MiniAgent(coding_prompt(folder), default_model(), max_tool_iters=20, tools=tools)
+    agent = coding_agent(workspace, default_model())  # Three lines: read them.
     print(printable(f"> {task}"))
     print(printable(agent.run(task)))
     print(f"\nWhat really changed:\n{workspace.diff() or 'nothing'}")

@@ -4,7 +4,6 @@ import argparse
 import sys
 from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
-from typing import Any
 
 from . import __version__
 from .agent import AgentError, MiniAgent, Model, printable, settings
@@ -52,16 +51,6 @@ def main(argv: list[str] | None = None) -> int:
 
 
 # Each extra is imported where its flag is used, so that the command starts quickly.
-
-
-def coding_agent(workspace: Any, verbose: bool) -> MiniAgent:
-    from .extras.coding import coding_prompt
-    from .extras.sandbox import python_tool
-    from .extras.shell import shell_tool
-
-    folder = workspace.folder
-    tools = [*workspace.tools, python_tool(folder=folder), shell_tool(folder)]
-    return MiniAgent(coding_prompt(folder), max_tool_iters=20, verbose=verbose, tools=tools)
 
 
 def add_tools(agent: MiniAgent, args: argparse.Namespace, resources: ExitStack) -> None:
@@ -126,10 +115,14 @@ def converse(args: argparse.Namespace, resources: ExitStack) -> int:
             save_page(agent, args.trace)
 
     question = "\n\n".join([" ".join(args.question), piped_text()]).strip() if args.question else ""
-    agent = MiniAgent(verbose=False if args.quiet else None)
+    agent = MiniAgent()
     workspace = Workspace(".", ask=True) if args.code else None
     if workspace:
-        agent = coding_agent(workspace, agent.verbose)
+        from .extras.coding import coding_agent
+
+        agent = coding_agent(workspace)
+    if args.quiet:
+        agent.verbose = False
     add_tools(agent, args, resources)
     if args.conversation:
         resources.enter_context(only_writer(args.conversation))

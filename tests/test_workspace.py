@@ -96,6 +96,6 @@ def test_the_coding_chat_asks_and_its_undo_restores_files(server, monkeypatch, c
 
 def test_with_nobody_to_answer_nothing_is_written_or_run(server):
     write = calling("write_file", filepath="a", content="x")
-    server.play(write, calling("run_command", command="echo x > b"), "ok")
+    server.play(write, calling("shell", command="echo x > b"), "ok")
     assert main(["--code", "go"]) == 0
     assert not os.listdir() and str(server.requests[2]).count("nobody was there") == 2

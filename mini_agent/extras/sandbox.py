@@ -64,10 +64,13 @@ def python_tool(tools: Iterable[Tool | Function] = (), folder: str | Path | None
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             lacking = isinstance(error.exception(), NotImplementedError | ImportError)
             before = f"\nIt had printed:\n{printed.output[-2000:]}" if printed.output else ""
-            return failure(error.display() + (f"\n{SUBSET}" if lacking else "") + before)
+            advice = f"\n{SUBSET}" if lacking else ""
+            if isinstance(error, monty.MontySyntaxError):
+                advice += "\nThis tool takes Python code. It cannot run a file or a shell command."
+            return failure(error.display() + advice + before)
         return printed.output + ("" if value is None else str(value))
 
-    about = "Run Python code, and get what it prints. Nothing is kept between runs."
+    about = "Run a new piece of Python code in a sandbox, and get what it prints."
     about += " It can read the project's files." if folder else ""
     for name, tool in zip(functions, inside, strict=True):
         about += f"\nIt can call {signature(tool.to_openai_schema()['function'] | {'name': name})}"

@@ -24,10 +24,10 @@ KEPT_KILOBYTES = 16  # Of the end of the output, where a test run says what fail
 
 
 def shell_tool(folder: str | Path, timeout: float = 60) -> Tool:
-    """Return the tool `run_command`, which works in `folder`."""
+    """Return the tool `shell`, which works in `folder`."""
     cwd = Path(folder).resolve()
 
-    def run_command(command: str) -> str:
+    def shell(command: str) -> str:
         """Run a shell command, such as the tests."""
         env = {k: v for k, v in os.environ.items() if not SECRET_NAME.search(k)}
         pipes: Json = {"stdin": DEVNULL, "stdout": PIPE, "stderr": STDOUT, "cwd": cwd, "env": env}
@@ -46,7 +46,7 @@ def shell_tool(folder: str | Path, timeout: float = 60) -> Tool:
         text = f"{cut}{b''.join(tail).decode(errors='replace')}\n[{ending}]".strip()
         return text if ending == "exit status 0" else Failure(text)
 
-    return approve(run_command)
+    return approve(shell)
 
 
 def kill_all(process: subprocess.Popen[bytes]) -> None:

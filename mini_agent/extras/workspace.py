@@ -41,8 +41,9 @@ class Workspace:
         self.reader = MiniAgent(base_dir=folder).tools["read_local_file"]
         self.seen: dict[Path, tuple[bytes | None, str]] = {}  # As last read, and its encoding.
         self.changes: list[tuple[Path, bytes | None, bytes]] = []  # (file, before, after)
-        looking = (self.list_files, self.search_files, self.read_local_file)
-        self.tools = [Tool.of(tool) for tool in (*looking, self.write_file, self.edit_file)]
+        most_used = (self.read_local_file, self.edit_file)  # A small model favours the first.
+        others = (self.write_file, self.list_files, self.search_files)
+        self.tools = [Tool.of(tool) for tool in most_used + others]
 
     def list_files(self, start_line: int = 1) -> str:
         """List the project's files."""
@@ -74,9 +75,12 @@ class Workspace:
     def edit_file(self, filepath: str, old: str, new: str) -> str:
         """Replace one exact, unique piece of text in a file."""
         path = allowed_path(filepath, self.folder)
-        if not path.is_file() or not old:
-            return failure("give an existing file and the text to replace, or use write_file.")
-        text = self._text_of(path)
+        if not path.is_file() or not (text := self._text_of(path)):
+            return failure(f"{filepath} is empty, or is not a file. Use write_file.")
+        if not old:
+            remember_reading()
+            first = text.splitlines()[0][:200]
+            return failure(f"old is empty. To add a line above `{first}`, replace that with both.")
         pattern = re.compile(r"(?:\r\n|\n|\r)".join(map(re.escape, LINE_END.split(old))))
         if not (found := pattern.search(text)):
             remember_reading()

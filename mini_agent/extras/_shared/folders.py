@@ -38,12 +38,7 @@ def not_ignored(folder: Path) -> list[str]:
         return [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
 
     def git(*arguments: str) -> subprocess.CompletedProcess[bytes]:
-        command = [
-            program,
-            "-c",
-            "core.fsmonitor=false",
-            *arguments,
-        ]  # That setting runs a program.
+        command = [program, "-c", "core.fsmonitor=false", *arguments]  # That could run a program.
         return subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
 
     with tempfile.TemporaryDirectory() as empty:
@@ -53,9 +48,7 @@ def not_ignored(folder: Path) -> list[str]:
             where = [f"--git-dir={empty}", "--work-tree=."]
         listing = git(*where, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     names = os.fsdecode(listing.stdout).split("\0")[:-1]
-    inner = [
-        name for name in names if (name.endswith("/") and name != "./")
-    ]  # Nested repositories.
+    inner = [name for name in names if name.endswith("/") and name != "./"]  # Nested repositories.
     return names + [start + name for start in inner for name in not_ignored(folder / start)]
 
 

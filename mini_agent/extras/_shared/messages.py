@@ -12,6 +12,12 @@ def aside(text: str) -> Message:
     return {"role": "user", "content": text, "aside": True}
 
 
+def with_note(messages: list[Message], note: str) -> list[Message]:
+    """Return the messages with a note, if there is one, at the end of the last."""
+    noted = aside(f"{messages[-1]['content']}\n\nNote: {note}")
+    return [*messages[:-1], noted] if note else messages
+
+
 def is_task(message: Message) -> bool:
     """Tell whether this is a prompt from the person, which starts a new turn."""
     return message["role"] == "user" and not message.get("aside")

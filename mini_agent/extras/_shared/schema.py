@@ -10,11 +10,13 @@ from typing import Any
 
 from ...agent import Json, allows_null, alternatives, inline, json_object, pick, tidy
 
+MAX_COUNTED_CHARS = 500  # llama.cpp makes a rule for each character of a length that it enforces.
+
 
 def response_format(name: str, schema: Json, may_omit: bool = False) -> Json:
     """Ask for `schema`, in the strict form when it has one. A free-form dict, for one, has none.
 
-    With `may_omit`, optional keys stay optional, which llama.cpp enforces but OpenAI does not.
+    With `may_omit`, optional keys and short lengths stay, which llama.cpp enforces but OpenAI does not.
     """
     try:
         details = {"name": name, "schema": strict(inline(schema), may_omit), "strict": not may_omit}
@@ -48,6 +50,8 @@ def strict(schema: Any, may_omit: bool = False) -> Json:
             return closed(**fields)
         case {"type": "array", "items": items}:
             return {**pick(schema, "type", "description"), "items": strict(items, may_omit)}
+        case {"type": "string", "maxLength": most} if may_omit and most <= MAX_COUNTED_CHARS:
+            return pick(schema, "type", "enum", "description", "maxLength")
         case {"type": kind} if kind not in ("object", "array"):
             return pick(schema, "type", "enum", "description")
     raise ValueError("this schema has no strict form")

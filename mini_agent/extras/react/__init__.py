@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...agent import AgentError, Json, Message, Model, json_object, pick, tidy
-from .._shared.messages import Log, aside
+from .._shared.messages import Log, aside, with_note
 from .._shared.schema import closed, compact, dumps, read_json, response_format
 from .guide import Guide
 
@@ -57,7 +57,7 @@ def react(llm: Model, guided: bool = False) -> Model:
                 if not problem:
                     return step | pick(reply, "provider", "model") | log.totals()
                 # A small model sticks to a reply that it is shown, so it gets only the reason.
-                prompt = [*prompt[:-1], aside(f"{prompt[-1]['content']}\n\nNote: {problem}")]
+                prompt = with_note(prompt, problem)
             log.note(f"sent back {reply.get('content')!s:.300}\nbecause: {problem}")
         raise AgentError(f"No valid reply in {tries} tries ({problem}). Try another model.")
 
@@ -73,7 +73,9 @@ def step_schema(tools: Json) -> Json:
     """Describe a valid reply: a thought, then one tool's name with its arguments, or an answer."""
     text = {"type": "string"}
     calls = [closed(name={**text, "enum": [n]}, arguments=tools[n]["parameters"]) for n in tools]
-    return closed(thought=text, action={"anyOf": [*calls, closed(answer=text)]})
+    return closed(
+        thought=text | {"maxLength": 300}, action={"anyOf": [*calls, closed(answer=text)]}
+    )
 
 
 def retell(messages: list[Message], as_json: bool = False) -> Iterator[Message]:

@@ -9,15 +9,13 @@ all of it.
 import re
 from pathlib import Path
 
-from ...agent import SYSTEM_PROMPT, Json, Message
-from .._shared.messages import Log, aside, both_ends, is_task, read_chat
+from ...agent import SYSTEM_PROMPT, Failure, Json, Message
+from .._shared.messages import Log, aside, both_ends, is_task, read_chat, with_note
 from .._shared.schema import signature
 
 HERE = Path(__file__).parent
 EXAMPLES = read_chat(HERE / "examples.txt")
-ABOUT_MESSAGES = read_chat(HERE / "about_messages.txt")
-ABOUT_TOOLS = read_chat(HERE / "about_tools.txt")
-STUCK = "Do not repeat that tool. Answer from what you know, or say that you could not find out."
+ABOUT = {kind: read_chat(HERE / f"about_{kind}.txt") for kind in ("messages", "tools", "bugs")}
 
 
 class Guide:
@@ -29,7 +27,8 @@ class Guide:
         self.prompts = [messages[index]["content"] for index in tasks]
         turn = messages[tasks[-1] :]
         self.calls_made = [call["function"] for m in turn for call in m.get("tool_calls") or []]
-        self.results = [each["content"] for each in turn if each["role"] == "tool"]
+        results = [each["content"] for each in turn if each["role"] == "tool"]
+        self.steps = list(zip(self.calls_made, results, strict=False))
         given = [each["content"] for each in messages if each["role"] != "assistant"]
         self.given_numbers = numbers(str(given))
         self.doubts: list[str] = []
@@ -39,30 +38,61 @@ class Guide:
         listing = "\n".join(map(signature, self.tools.values()))
         own = f"Instructions: {system}\n\n" if system not in (SYSTEM_PROMPT, "") else ""
         opening = f"New conversation. Tools:\n{listing}\n\n{own}"
-        return [*EXAMPLES, aside(opening + history[0]["content"]), *history[1:]]
+        prompt = [*EXAMPLES, aside(opening + history[0]["content"]), *history[1:]]
+        return with_note(prompt, self.diagnosis())
+
+    def diagnosis(self) -> str:
+        """A small model finds a bug far better in plain words than inside JSON, so ask it that."""
+        seen = self.steps[-1][1] if self.steps and not self.changed() else ""
+        if (
+            "\n" in seen
+            and type(seen) is not Failure
+            and len(seen) < 2000
+            and self.wish() == "repair"
+        ):
+            return self.ask("bugs", f"{both_ends(self.prompts[-1])}\n\n{seen}")
+        return ""
+
+    def changed(self) -> bool:
+        return any(self.writes(call["name"]) for call in self.calls_made)
 
     def objection(self, step: Message) -> str:
         """Return why a reply should go back, or "".
 
-        A change that nobody asked for is always refused. A doubt is raised once, and a model that
-        insists then gets its way.
+        A change that nobody asked for is always refused, and so is going round in circles. A doubt
+        is raised once, and a model that insists then gets its way.
         """
         call = step["tool_calls"][0]["function"] if "tool_calls" in step else None
-        if call and self.wish() in ("question", "talk") and self.writes(call["name"]):
-            for name in list(filter(self.writes, self.tools)):
+        if call and self.unasked(call["name"]):
+            for name in list(filter(self.unasked, self.tools)):
                 del self.tools[name]
             return "The user did not ask for a change. Change nothing, and say how things are now."
+        if call and self.circling(call):
+            self.tools.clear()
+            return "That gave the same result twice. Answer from what you know, or say what failed."
         doubt = self.doubt_call(call) if call else self.doubt_answer(step["content"])
         self.doubts.append(doubt)
         return doubt if self.doubts.count(doubt) == 1 else ""
 
+    def unasked(self, name: str) -> bool:
+        """Would this tool make a change that the prompt does not call for? News calls for one."""
+        others = (call["name"] for call in self.calls_made if call["name"] != name)
+        noted = self.wish() == "news" and any(map(self.writes, others))
+        return (noted or self.wish() in ("question", "talk")) and self.writes(name)
+
+    def circling(self, call: Json) -> bool:
+        """Has this tool failed in one way twice, or this very look shown the same thing twice?"""
+        same = [result for made, result in self.steps if made == call]
+        errors = [
+            r for made, r in self.steps if made["name"] == call["name"] and type(r) is Failure
+        ]
+        return has_twins(errors) or (has_twins(same) and not self.writes(call["name"]))
+
     def doubt_call(self, call: Json) -> str:
         if self.calls_made[-1:] == [call]:
             return "Do not repeat that call. Use its result, or try something else."
-        if self.calls_made:  # It is stuck if one tool keeps giving the same result.
-            same_again = len(self.results) > 1 and self.results[-1] == self.results[-2]
-            stuck = same_again and call["name"] == self.calls_made[-1]["name"]
-            return STUCK if stuck and not self.writes(call["name"]) else ""
+        if self.calls_made:
+            return ""
         if self.wish() == "talk":
             return "Unless a tool is made for exactly this, answer it yourself."
         if numbers(call["arguments"]) - self.given_numbers and self.writes(call["name"]):
@@ -70,14 +100,17 @@ class Guide:
         return ""
 
     def doubt_answer(self, answer: str) -> str:
-        changed = any(self.writes(call["name"]) for call in self.calls_made)
-        if not changed and self.wish() == "action" and any(map(self.writes, self.tools)):
+        if (
+            self.wish() in ("action", "repair")
+            and not self.changed()
+            and any(map(self.writes, self.tools))
+        ):
             return "Nothing has been changed yet. Call the right tool, unless you should not."
         # A number that neither the user nor a tool gave was made up. Under 10, it may be a count.
         made_up = self.given_numbers and max(numbers(answer) - self.given_numbers, default=0) >= 10
         if made_up and self.wish() != "talk":
             return "Before you answer, call a tool to work out the numbers."
-        if self.results and (language := self.about_prompt()[1].title()) not in ("English", ""):
+        if self.steps and (language := self.about_prompt()[1].title()) not in ("English", ""):
             self.tools.clear()  # It has chosen to answer, but English results make it slip.
             return f"Answer in {language}."
         return ""
@@ -88,18 +121,23 @@ class Guide:
 
     def about_prompt(self) -> list[str]:
         earlier = "".join(f"Earlier: {prompt:.300}\n" for prompt in self.prompts[-2:-1])
-        return self.ask(ABOUT_MESSAGES, f"{earlier}Message: {both_ends(self.prompts[-1])}")
+        verdict = self.ask("messages", f"{earlier}Message: {both_ends(self.prompts[-1])}")
+        return [*re.findall(r"\w+", verdict.lower()), "", ""]  # ["action", "english", ...]
 
     def writes(self, name: str) -> bool:
         """Does this tool change anything? An unclear reply counts as a yes."""
         about = self.all_tools.get(name, {}).get("description", "")
-        return self.ask(ABOUT_TOOLS, f"Tool: {name}: {about:.200}")[0] != "reads"
+        return "reads" not in self.ask("tools", f"Tool: {name}: {about:.200}").lower()[:8]
 
-    def ask(self, examples: list[Message], question: str) -> list[str]:
-        """Return the first two words of the model's reply to a narrow question."""
+    def ask(self, topic: str, question: str) -> str:
+        """Return the model's reply to a narrow question. Each is asked only once."""
         if question not in self.verdicts:
-            self.verdicts[question] = self.log.ask_aside(examples, question)
-        return [*re.findall(r"\w+", self.verdicts[question].lower()), "", ""][:2]
+            self.verdicts[question] = self.log.ask_aside(ABOUT[topic], question)
+        return str(self.verdicts[question])
+
+
+def has_twins(results: list[str]) -> bool:
+    return len(set(results)) < len(results)
 
 
 def numbers(text: str) -> set[float]:
