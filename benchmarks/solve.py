@@ -1,6 +1,7 @@
 """Tasks solved by the same small model, at temperature 0.
 
 python solve.py ours [report|subset|tune]        local_model(); for a true time, delete .replies/
+python solve.py unguided [...]                   react alone: no examples, and no second look
 python solve.py native [...]                     the same loop and weights, with native calls
 python solve.py peers [...]                      other frameworks on the same server
 python solve.py ideas [...]                      local_model() without one idea at a time
@@ -46,13 +47,15 @@ def without(method, words):
     return patch.object(guide.Guide, method, milder)
 
 
-def never_a_question(self, wish=guide.Guide.wish):
-    return wish(self).replace("question", "")
+def never(method):
+    return patch.object(guide.Guide, method, lambda *_: "")
 
 
 IDEAS = {
     "nothing": nullcontext(),
-    "the refusal of unasked changes": patch.object(guide.Guide, "wish", never_a_question),
+    "the refusal of unasked changes": never("unasked"),
+    "the refusal to go round in circles": never("circling"),
+    "the question about the bug": never("diagnosis"),
     "the doubt of a repeated call": without("doubt_call", "repeat"),
     "the doubt of a guessed argument": without("doubt_call", "guess"),
     "the doubt of a tool on plain talk": without("doubt_call", "yourself"),
@@ -66,6 +69,9 @@ if __name__ == "__main__":
     if what == "ours":
         model = react(remembering_model(), guided=True)  # local_model(), but it keeps its replies.
         print(score("local_model()", part, lambda agent: model))
+    elif what == "unguided":
+        model = react(partial(bare_model(), max_tokens=256))
+        print(score("react alone", part, lambda agent: model))
     elif what == "native":
         model = partial(bare_model(), max_tokens=256)
         print(score("native calls", part, lambda agent: model))

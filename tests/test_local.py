@@ -7,7 +7,7 @@ import pytest
 from conftest import results
 from loopback import step
 
-from mini_agent import AgentError, MiniAgent, OpenAILLM
+from mini_agent import AgentError, MiniAgent, OpenAILLM, Tool, read_local_file
 from mini_agent.extras import local
 from mini_agent.extras.local import weights
 from mini_agent.extras.react import react
@@ -131,3 +131,28 @@ def test_an_interrupted_first_run_goes_on_and_only_the_result_is_kept(
     path = weights.find_weights("owner/repo/b.gguf")
     monkeypatch.setattr("huggingface_hub.list_repo_tree", None)  # Offline from here on.
     assert weights.find_weights("owner/repo/b.gguf") == path and path.read_text() == "b.gguf"
+
+
+def test_going_round_in_circles_ends_in_an_answer(play, server):
+    look = step(name="look")
+    agent, _ = play("question", look, look, look, look, step("Two."))
+    assert len(results(agent)) == 2 and "same result twice" in str(agent.messages[-1]["notes"])
+    assert "look" not in json.dumps(server.requests[-1]["response_format"])
+
+
+def test_news_allows_one_kind_of_change(server, llm):
+    notes, steps = [], [step(name="save"), step(name="erase"), step("Saved.")]
+    tools = [Tool.of(lambda: notes.append("cat"), name="save"), Tool.of(notes.clear, name="erase")]
+    server.otherwise = lambda request: steps.pop(0) if "response_format" in request else "news"
+    MiniAgent(model=react(llm, guided=True), tools=tools).run("I have a cat.")
+    assert notes == ["cat"] and not steps
+
+
+def test_the_models_own_diagnosis_is_shown_and_passed_on(server, llm):
+    Path("half.py").write_text("def half(x):\n    return x * 2\n")
+    read = step(name="read_local_file", filepath="half.py")
+    server.play(read, "repair English", "reads", "It doubles.", step("Divide."))
+    agent = MiniAgent(model=react(llm, guided=True), tools=[read_local_file])
+    agent.run("Mend half.py.")
+    assert server.requests[-1]["messages"][-1]["content"].endswith("Note: It doubles.")
+    assert "-> It doubles." in str(agent.messages[-1]["notes"])

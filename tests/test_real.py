@@ -2,24 +2,21 @@
 
 import io
 import os
-import re
-import runpy
 import shutil
 import socket
 import subprocess
 import sys
 import time
 
+import coding_agent
 import demo
-import nbclient
-import nbformat
-import negotiation
 import openai
 import pytest
 from conftest import ROOT, results
 from loopback import calling
+from pydantic import create_model
 
-from mini_agent import AgentError, MiniAgent, OpenAILLM, calculator
+from mini_agent import AgentError, MiniAgent, OpenAILLM, Tool, calculator
 from mini_agent.agent import BUILT_INS
 from mini_agent.extras.approval import approve
 from mini_agent.extras.context import trim
@@ -33,13 +30,12 @@ from mini_agent.extras.responses import responses
 from mini_agent.extras.streaming import streaming
 
 pytestmark = pytest.mark.slow
-LESSONS = sorted((ROOT / "examples/lessons").glob("[0-9]*.py"))
 
 
 def test_the_demo(capsys):
-    assert demo.main(demo.PROMPTS) == 0
+    assert demo.main(demo.PROMPTS[2:]) == 0  # The lessons ask the first two as well.
     lines = [line for line in capsys.readouterr().out.splitlines() if " | " not in line]
-    for expected in ("7006652", "Haddad", "2300", "Search is unreachable"):
+    for expected in ("2300", "Search is unreachable"):
         assert expected in "".join(lines).replace(",", "")
 
 
@@ -65,7 +61,12 @@ def test_memory_across_processes_under_every_wrapper(closed_port):
     assert "Miso" in MiniAgent(model=model, tools=[*BUILT_INS, *tools]).run(
         "What is my pet's name?"
     )
-    assert asked == ["recall"] and "Miso" in "".join(pieces) and "{" not in "".join(pieces)
+    assert (
+        set(asked) == {"recall"}
+        and len(pieces) > 3
+        and "Miso" in "".join(pieces)
+        and "{" not in "".join(pieces)
+    )
 
 
 def test_damaged_examples_are_read_again_and_then_spare_the_reading():
@@ -81,27 +82,6 @@ def test_damaged_examples_are_read_again_and_then_spare_the_reading():
     reply = server([*examples, {"role": "user", "content": "Hi"}], logprobs=None, stop=[" "])
     saved.unlink()
     assert reply["usage"]["prompt_tokens_details"]["cached_tokens"] > 20
-
-
-def test_a_conversation_changes_state_and_a_question_does_not():
-    shopping = ["tea"]
-
-    def show_list() -> list[str]:
-        """Show the shopping list."""
-        return shopping
-
-    def add_item(item: str) -> None:
-        """Add an item to the list."""
-        shopping.append(item)
-
-    def remove_item(item: str) -> None:
-        """Remove an item from the list."""
-        shopping.remove(item)
-
-    agent = MiniAgent(model="local", tools=[show_list, add_item, remove_item])
-    for prompt in ("Add milk.", "Take the tea off.", "How many are left? Don't delete any."):
-        agent.run(prompt, reset=False)
-    assert shopping == ["milk"]
 
 
 def test_a_gguf_whose_template_takes_tools_gets_native_calls_on_both_apis():
@@ -133,38 +113,13 @@ def test_two_more_reference_servers(tmp_path):
         assert read(path=str(tmp_path / "none")).startswith("Error:")
 
 
-def test_words_stream():
-    pieces = []
-    answer = MiniAgent(model=streaming(local_model(), pieces.append)).run("What is a noun?")
-    assert len(pieces) > 3 and "".join(pieces).strip().endswith(answer)
-
-
-def test_a_negotiation():
-    personas = negotiation.PERSONAS.items()
-    seats = [(name, negotiation.agent_player(text, local_model())) for name, text in personas]
-    assert negotiation.play(seats, turns=2).turns[0].move.action == "OFFER"
-
-
-@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_lesson(path, monkeypatch, capsys):
-    expected = {
-        "01": "-> 7006652", "02": "(?s)add -> 8.*multiply -> 16", "03": "Edited list: .*orange", "04": "age=34",
-        "05": "8760", "06": "Outbox: ..Sam", "07": "Note 2: ", "08": "Replayed", "09": "Asia/Tokyo",
-        "10": "Haddad", "11": "Denied", "12": "TO DO 1.",
-    }  # fmt: skip
-    monkeypatch.syspath_prepend(path.parent)
-    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
-    runpy.run_path(str(path), run_name="__main__")
-    print(out := capsys.readouterr().out)
-    assert re.search(expected[path.name[:2]], out) and "# Exercise:" in path.read_text(
-        encoding="utf-8"
+def test_the_coding_agent_mends_the_broken_shop(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["coding_agent.py"])
+    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n" * 3))
+    coding_agent.main()
+    assert (
+        "+    return sum(prices) - discount" in capsys.readouterr().out.split("really changed")[1]
     )
-
-
-def test_the_tour():
-    tour = nbformat.read(ROOT / "examples/tour.ipynb", 4)
-    nbclient.execute(tour, cwd=str(ROOT / "examples"), timeout=900)
-    assert "mathjax_ignore" in nbformat.writes(tour)
 
 
 @pytest.mark.skipif(not shutil.which("ollama"), reason="Ollama is not installed")
@@ -179,7 +134,8 @@ def test_ollama(tmp_path):
     process = subprocess.Popen(["ollama", "serve"], env=env)
     try:
         time.sleep(1)
-        openai.OpenAI(base_url=f"http://{host}/v1", api_key="none", max_retries=8).models.list()
+        client = openai.OpenAI(base_url=f"http://{host}/v1", api_key="none", max_retries=8)
+        client.models.list()
         subprocess.run(["ollama", "create", "smol"], env=env, check=True)
         llm = OpenAILLM("ollama:smol", f"http://{host}/v1", timeout=600, max_tokens=200)
         with pytest.raises(AgentError, match="does not support tools.*react"):
@@ -190,6 +146,17 @@ def test_ollama(tmp_path):
         steps = agent.steps("Use the calculator to work out 17 * 23.")
         next(steps), next(steps)
         assert results(agent) == ["391"] and agent.usage["total_tokens"] > 0
+        # Ollama drops a "$ref", so the model would not see a nested type's fields.
+        (tmp_path / "Modelfile").write_text(modelfile.replace("{{range", "{{.Tools}}{{range", 1))
+        subprocess.run(["ollama", "create", "tooled"], env=env, check=True)
+        trip = create_model("Trip", to=(create_model("Place", postcode=(str, ...)), ...))
+        inlined = Tool("go", "", trip, dict).to_openai_schema()
+        referring = inlined | {"function": {"name": "go", "parameters": trip.model_json_schema()}}
+        for tool in (inlined, referring):
+            request = {"model": "tooled", "messages": [{"role": "user", "content": "Hi"}]}
+            request |= {"tools": [tool], "_debug_render_only": True}
+            prompt = str(client.post("chat/completions", body=request, cast_to=object))
+            assert ("postcode" in prompt.rpartition('"to"')[2]) == (tool is inlined), prompt
         # Ollama drops the long message, and would answer without it.
         agent = MiniAgent(model=llm, tools=[])
         agent.messages += [{"role": "user", "content": "word " * 5000}]

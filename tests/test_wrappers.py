@@ -159,7 +159,7 @@ def test_everything_at_once_in_any_order(server, other, llm, order):
 def test_compact_summarises_seldom_and_keeps_the_whole_list(server, llm):
     def reply(request):
         last = request["messages"][-1]["content"]
-        if last.startswith("Notes:"):
+        if last.endswith("summary only."):
             return "The code is 4417." if "4417" in last else "Nothing."
         return calling("calculator", expression="1") if last.startswith("turn") else "answer"
 
@@ -179,3 +179,10 @@ def test_compact_trims_and_says_so_if_the_summary_fails(capsys):
     agent = MiniAgent(model=compact(scripted("a", OSError("down"), "b"), 200), tools=[])
     assert [agent.run(letter * 300, reset=False) for letter in "xy"] == ["a", "b"]
     assert "summary failed (down)" in capsys.readouterr().err
+
+
+def test_an_earlier_summary_outlasts_one_that_fails():
+    spy = Spy(scripted("a", "The code is 4417.", "b", OSError("down"), "c"))
+    agent = MiniAgent(model=compact(spy, 250), tools=[])
+    assert [agent.run(letter * 300, reset=False) for letter in "xyz"] == ["a", "b", "c"]
+    assert "4417" in str(spy.requests[-1]) and "yyy" not in str(spy.requests[-1])

@@ -38,5 +38,5 @@ while True:
         messages.append({"role": "tool", "tool_call_id": call["id"], "content": str(result)})
 print(reply["content"])
 
-# Exercise: add a `divide` tool. The loop then has to look at call["function"]["name"].
-# What happens when the model divides by zero? What should happen?
+# Exercise 1, in exercises.py: choose between two tools, and survive a division by zero.
+# Then check it: python examples/lessons/check.py 1

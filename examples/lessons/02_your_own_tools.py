@@ -1,11 +1,11 @@
 """Lesson 2: a tool is a function, a name, a description and a schema. Three ways to make one."""
 
+from course import lesson_model
 from pydantic import BaseModel
 
 from mini_agent import MiniAgent, Tool
-from mini_agent.extras.local import default_model
 
-llm = default_model()
+llm = lesson_model()  # Your provider, else the local model. With --recorded, a replay.
 
 
 # 1. With a pydantic class. It becomes the schema, and checks what the model sends.
@@ -50,5 +50,4 @@ agent.add_tool(
 )
 print(agent.run("Search for the time the office opens."))
 
-# Exercise: ask for the weather in Paris, and read the error that the model gets. Then make
-# get_weather raise an error that lists the cities it knows. Does the answer improve?
+# Exercise 2, in exercises.py: write an error that helps the model.

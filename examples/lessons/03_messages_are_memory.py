@@ -1,9 +1,10 @@
 """Lesson 3: the model remembers nothing. The message list is the memory, and it is yours."""
 
-from mini_agent import MiniAgent
-from mini_agent.extras.local import default_model
+from course import lesson_model
 
-agent = MiniAgent(model=default_model(), tools=[], temperature=0)
+from mini_agent import MiniAgent
+
+agent = MiniAgent(model=lesson_model(), tools=[], temperature=0)
 
 agent.run("My favourite colour is teal.")
 print("Same list:", agent.run("What is my favourite colour?", reset=False))
@@ -19,5 +20,6 @@ print("Edited list:", agent.run("What is my favourite colour?", reset=False))
 
 print("New list:", agent.run("What is my favourite colour?"))
 
-# Exercise: ask five questions with reset=False, and print agent.messages[-1]["usage"] after each.
-# Why does prompt_tokens keep growing? Then read mini_agent/extras/context.py.
+# Every request carries the whole list, so each turn costs more. Lesson 20 deals with that.
+
+# Exercise 3, in exercises.py: make the model forget.

@@ -1,21 +1,20 @@
 """Lesson 4: tool calling is only structured text, and so is a typed answer."""
 
+from course import lesson_model, plain_model
 from pydantic import BaseModel, Field
 
 from mini_agent import MiniAgent, calculator
-from mini_agent.extras.local import bare_model, default_model, default_name, is_local
 from mini_agent.extras.react import react
 from mini_agent.extras.spy import Spy
 from mini_agent.extras.typed import ask
 
 # The local model normally comes wrapped in react. Here we take it bare, and wrap it ourselves.
-name = default_name()
-llm = bare_model(name.partition(":")[2]) if is_local(name) else default_model()
+llm = lesson_model(make=plain_model)
 
 # ReAct (reason, then act): the prompt lists the tools, and the model replies in JSON with a
 # thought and an action. All of it is in mini_agent/extras/react/__init__.py: read that now.
-spy = Spy(react(llm))  # Spy keeps every request, so that we can look.
-agent = MiniAgent(model=spy, tools=[calculator], temperature=0)
+spy = Spy(llm)  # Spy keeps every request, so that we can look.
+agent = MiniAgent(model=react(spy), tools=[calculator], temperature=0)
 print(agent.run("Use the calculator to work out 17 * 23."))
 print("\nThe last request, as the model saw it:")
 for message in spy.requests[-1]["messages"]:
@@ -36,5 +35,4 @@ class Person(BaseModel):
 person = ask(MiniAgent(model=llm, tools=[], temperature=0), "Mira turned 34 today.", Person)
 print(repr(person))
 
-# Exercise: add `email: str` to Person. The text has no email, but the schema demands one. What
-# comes back? Fix it with `email: str | None`. A schema guarantees the shape, never the truth.
+# Exercise 4, in exercises.py: leave room for "unknown".

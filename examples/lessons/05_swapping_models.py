@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from course import lesson_model
+
 from mini_agent import AgentError, Message, MiniAgent
 from mini_agent.agent import PROVIDERS
-from mini_agent.extras.local import default_model
 from mini_agent.extras.recovery import fallback
 from mini_agent.extras.replay import call, scripted
 
@@ -23,7 +24,7 @@ print(MiniAgent(model=shouting).run("is this thing on?"))
 
 # A scripted provider makes one call and then goes down. A real model finishes the same run.
 flaky = scripted(call("calculator", expression="365 * 24"), AgentError("The quota is spent."))
-agent = MiniAgent(model=fallback(flaky, default_model()))
+agent = MiniAgent(model=fallback(flaky, lesson_model()))
 print(agent.run("How many hours are there in 365 days?"))
 
-# Exercise: write `timed(llm)`, which returns a model that calls `llm` and prints how long it took.
+# Exercise 5, in exercises.py: wrap a model, to time it.

@@ -1,8 +1,9 @@
 """Lesson 6: for a tool that changes things, put a person between the request and the call."""
 
+from course import lesson_model
+
 from mini_agent import MiniAgent
 from mini_agent.extras.approval import approve
-from mini_agent.extras.local import default_model
 
 outbox: list[str] = []
 
@@ -13,9 +14,8 @@ def send_message(to: str, text: str) -> str:
     return "Sent."
 
 
-agent = MiniAgent(model=default_model(), tools=[approve(send_message)])
+agent = MiniAgent(model=lesson_model(), tools=[approve(send_message)])
 print(agent.run("Send Sam a message that lunch is at noon."))
 print("Outbox:", outbox)  # Trust this, not what the model says it did.
 
-# Exercise: run it again and type a reason instead of "y". Then let code decide, with
-# approve(send_message, confirm=lambda name, arguments: arguments["to"] == "Sam").
+# Exercise 6, in exercises.py: let code decide.

@@ -3,12 +3,12 @@
 import tempfile
 from pathlib import Path
 
+from course import lesson_model
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from mini_agent import MiniAgent
-from mini_agent.extras.local import default_model
 from mini_agent.extras.replay import call, recorded, scripted
 from mini_agent.extras.tracing import traced
 
@@ -18,7 +18,7 @@ provider.add_span_processor(SimpleSpanProcessor(exporter))
 
 with tempfile.TemporaryDirectory() as folder:
     tape = Path(folder, "run.jsonl")
-    agent = MiniAgent(model=recorded(tape, default_model()))
+    agent = MiniAgent(model=recorded(tape, lesson_model()))
     answer = traced(agent, "What is 48 times 52?", provider=provider)
     for span in exporter.get_finished_spans():
         print(f"{((span.end_time or 0) - (span.start_time or 0)) / 1e6:8.1f} ms  {span.name}")
@@ -34,5 +34,6 @@ agent.run("Divide by zero.")
 assert "division by zero" in agent.messages[-2]["content"]
 print("Scripted:", agent.messages[-2]["content"])
 
-# Exercise: change one word of the replayed prompt and read the error. Then import `human` from
-# the same module, and be the model yourself: MiniAgent(model=human()).run("What is 48 times 52?")
+# To be the model yourself, import `human` from the same module: MiniAgent(model=human()).run("Hi")
+
+# Exercise 8, in exercises.py: write a test that needs no model.

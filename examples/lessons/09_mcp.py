@@ -1,15 +1,22 @@
 """Lesson 9: with MCP (Model Context Protocol), another program supplies the tools."""
 
 import sys
+from pathlib import Path
+
+from course import lesson_model
 
 from mini_agent import MiniAgent
-from mini_agent.extras.local import default_model
 from mini_agent.extras.mcp import mcp_tools
 
-with mcp_tools([sys.executable, "-m", "mcp_server_time"]) as tools:
+# This starts the server as a second process, and asks what tools it has. Read shop_server.py.
+# Other people's servers start the same way: mcp_tools("python -m mcp_server_time").
+with mcp_tools([sys.executable, str(Path(__file__).with_name("shop_server.py"))]) as tools:
+    # The server's author wrote these words, and your model will obey them. Choose with care.
     for tool in tools:
         print(f"{tool.name}: {tool.description}")
-    print(MiniAgent(model=default_model(), tools=tools).run("What time is it in Tokyo?"))
 
-# Exercise: print tools[0].to_openai_schema(). The server's author wrote those words, and your
-# model obeys them. Wrap each tool in lesson 6's approve(), as you would for an unknown server.
+    # To the loop they are ordinary tools. Each one sends its arguments to the other process.
+    agent = MiniAgent(model=lesson_model(), tools=tools)
+    print(agent.run("How many copies of the atlas are in stock?"))
+
+# Exercise 9, in exercises.py: trust only some of a server's tools.

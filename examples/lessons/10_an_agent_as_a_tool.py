@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from mini_agent import MiniAgent, read_local_file
-from mini_agent.extras.local import default_model
+from course import lesson_model
 
-# The clerk runs on the local model: free, but a 6.2 GB download even if you have a key.
-# The boss uses your provider, if any.
-clerk = MiniAgent(model="local", tools=[read_local_file], base_dir=Path(__file__).parents[1])
+from mini_agent import MiniAgent, read_local_file
+
+# Each agent can have a model of its own: a cheap one for the clerk, say, and a strong one as boss.
+llm = lesson_model()
+clerk = MiniAgent(model=llm, tools=[read_local_file], base_dir=Path(__file__).parents[1])
 
 
 def ask_clerk(question: str) -> str:
@@ -15,11 +16,10 @@ def ask_clerk(question: str) -> str:
     return clerk.run(f"Read sample.txt. {question}")
 
 
-boss = MiniAgent(model=default_model(), tools=[ask_clerk])
+boss = MiniAgent(model=llm, tools=[ask_clerk])
 print(boss.run("Who is the manager of the bookshop?"))
 
 # The file went into the clerk's messages. The boss paid for one line of it.
 print("The boss saw:", [m["content"] for m in boss.messages if m["role"] == "tool"])
 
-# Exercise: give the boss a second helper that has only the calculator, and ask for the week's
-# takings. When is a second agent better than a second tool?
+# Exercise 10, in exercises.py: turn any agent into a tool.

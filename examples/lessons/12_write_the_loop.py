@@ -1,6 +1,8 @@
 """Lesson 12: your turn. Write `run_agent`, then run this file. It tells you what is still wrong."""
 
-from check_loop import check
+import sys
+
+from check import check
 
 from mini_agent.agent import Function, Message, Model
 
@@ -14,9 +16,9 @@ def run_agent(llm: Model, tools: dict[str, Function], prompt: str, max_calls: in
             {"id": "c1", "function": {"name": "add", "arguments": '{"a": 1, "b": 2}'}}]}
     """
     messages: list[Message] = []
-    # Exercise: replace the next line with your loop.
+    # Exercise 12: replace the next line with your loop.
     return f"Not written yet: {messages}"
 
 
 if __name__ == "__main__":
-    check(run_agent)
+    check(12, sys.modules[__name__])

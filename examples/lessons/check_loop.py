@@ -1,7 +1,8 @@
 """Checks the loop that you write in lesson 12, one step at a time, against a scripted model."""
 
 import copy
-from collections.abc import Iterator
+
+from expect import Having, expect
 
 from mini_agent.agent import Function, Message
 
@@ -14,8 +15,7 @@ def asks(*calls: tuple[str, str]) -> Message:
     return {"role": "assistant", "content": None, "tool_calls": made}
 
 
-def steps(run_agent: Function) -> Iterator[tuple[str, bool]]:
-    """Yield what the loop must do next, and whether it does."""
+def check_loop(run_agent: Function) -> None:
     sent: list[list[Message]] = []
 
     def attempt(*replies: Message) -> object:
@@ -24,58 +24,49 @@ def steps(run_agent: Function) -> Iterator[tuple[str, bool]]:
             return [*replies, {"role": "assistant", "content": "Done."}][len(sent) - 1]
 
         sent.clear()
-        try:
-            return run_agent(llm, {"divide": lambda a, b: a // b}, "Hi", max_calls=5)
-        except Exception as error:
-            if len(sent) != 5:
-                print(f"        Your loop raised {error!r}")
-            return error
+        return run_agent(llm, {"divide": lambda a, b: a // b}, "Hi", max_calls=5)
 
-    def results(key: str) -> list[object]:
-        return [message.get(key) for message in sent[-1] if message.get("role") == "tool"]
+    def last_sent(*replies: Message) -> list[Message]:
+        attempt(*replies)
+        return [each for request in sent[-1:] for each in request if each.get("role") != "system"]
+
+    def results(key: str, reply: Message) -> list[object]:
+        return [each.get(key) for each in last_sent(reply) if each.get("role") == "tool"]
 
     six, two = ("divide", '{"a": 12, "b": 2}'), ("divide", '{"a": 4, "b": 2}')
-    answer = attempt()
+    bad = asks(("divide", '{"a": 1, "b": 0}'), ("invented", "{}"), ("divide", "{"))
     prompt = {"role": "user", "content": "Hi"}
-    yield (
-        'Call llm(messages) with {"role": "user", "content": prompt}',
-        bool(sent) and prompt in sent[0],
+    expect("1. Call llm(messages), with the prompt as a user message", last_sent, [prompt])
+    expect("2. Return the content of a reply that has no tool_calls", attempt, "Done.")
+    expect("3. After a reply with tool_calls, call llm again", lambda: attempt(asks(six)), "Done.")
+    expect(
+        "4. Append the reply itself to messages, before its results",
+        lambda: last_sent(asks(six))[:2],
+        [prompt, asks(six)],
     )
-    yield "Return the content of a reply that has no tool_calls", answer == "Done."
-    answer = attempt(asks(six))
-    yield "When the reply has tool_calls, call the model again afterwards", answer == "Done."
-    yield (
-        "Append the reply itself to messages, before its results",
-        next((each for each in sent[1] if each.get("role") in ("assistant", "tool")), None)
-        == asks(six),
+    expect(
+        '5. Parse the arguments, run the tool, append {"role": "tool", "content": str(result)}',
+        lambda: results("content", asks(six)),
+        ["6"],
     )
-    yield (
-        'json.loads the arguments, run the tool, append {"role": "tool", "content": str(result)}',
-        results("content") == ["6"],
+    expect(
+        '6. Give each result a "tool_call_id": the id of its call',
+        lambda: results("tool_call_id", asks(six)),
+        ["c0"],
     )
-    yield 'Give each result a "tool_call_id": the id of its call', results("tool_call_id") == ["c0"]
-    attempt(asks(six, two))
-    yield (
-        "Run every call in a reply, in order, each under its own id",
-        results("content") == ["6", "2"] and results("tool_call_id") == ["c0", "c1"],
+    expect(
+        "7. Run every call in a reply, in order, each under its own id",
+        lambda: [results(key, asks(six, two)) for key in ("content", "tool_call_id")],
+        [["6", "2"], ["c0", "c1"]],
     )
-    answer = attempt(asks(("divide", '{"a": 1, "b": 0}'), ("invented", "{}"), ("divide", "{")))
-    yield (
-        "Catch a failing call, and send the error back as its result",
-        answer == "Done."
-        and len([text for text in results("content") if text and isinstance(text, str)]) == 3,
+    expect(
+        "8. Catch each of three failing calls, and send the error's text back as its result",
+        lambda: [type(text or None).__name__ for text in results("content", bad)],
+        ["str"] * 3,
     )
-    answer = attempt(*[asks(six)] * 20)
-    yield (
-        "Raise RuntimeError after max_calls model calls",
-        isinstance(answer, RuntimeError) and len(sent) == 5,
+    expect(
+        "9. Raise RuntimeError if the model never answers",
+        lambda: attempt(*[asks(six)] * 20),
+        Having("RuntimeError"),
     )
-
-
-def check(run_agent: Function) -> bool:
-    for number, (goal, done) in enumerate(steps(run_agent), 1):
-        print(f"{'ok' if done else 'TO DO':>5} {number}. {goal}")
-        if not done:
-            return False
-    print("That is an agent. Now compare it with steps() in mini_agent/agent.py.")
-    return True
+    expect("10. Do so after max_calls model calls", lambda: len(sent), 5)

@@ -16,11 +16,11 @@ from ..agent import AgentError, Message, Model, estimate, notice, pick, shorten,
 from ._shared.messages import Log, aside, is_task
 
 SHORTEST_RESULT = 200  # Characters.
-SUMMARISE = {
-    "role": "system",
-    "content": "Rewrite the notes so that they also cover the new messages. Keep every fact, name, "
-    "number and wish that the user gave, and what was done. Be brief. Reply with the notes only.",
-}
+NOTE_TAKER = {"role": "system", "content": "You keep brief notes on a conversation."}
+SUMMARISE = (  # This comes after the conversation. If it comes before, a small model copies it out.
+    "Sum all of that up in at most {words} words. Keep every fact, name, number and wish that the "
+    "user gave, and what was done. Reply with the summary only."
+)
 
 
 def size(messages: list[Message]) -> int:
@@ -56,7 +56,7 @@ def trim(llm: Model, max_tokens: int) -> Model:
 def compact(llm: Model, max_tokens: int) -> Model:
     """Like `trim`, but the request carries the model's summary of the turns that are left out."""
     summaries = {0: ""}  # By a fingerprint of the turns that each covers, so an edit is noticed.
-    trimmed = trim(llm, max_tokens)  # For a single turn that is too long, and if a summary fails.
+    trimmed = trim(llm, max_tokens)  # Until there is a summary. Later, trimming must spare that.
 
     def compacting(messages: list[Message], **options: Any) -> Message:
         system = [message for message in messages if message["role"] == "system"]
@@ -86,9 +86,12 @@ def compact(llm: Model, max_tokens: int) -> Model:
         log.note(
             f"sending a summary in place of {len(messages) - len(system) - len(kept)} messages"
         )
-        reply = trimmed(
-            [*system, summary, {"role": "assistant", "content": "Noted."}, *kept], **options
-        )
+        opening = [*system, summary, {"role": "assistant", "content": "Noted."}]
+
+        def after_summary(fitted: list[Message], **options: Any) -> Message:
+            return llm([*opening, *fitted], **options)
+
+        reply = trim(after_summary, max_tokens - size(opening))(kept, **options)
         notes = log.notes + reply.get("notes", [])
         return reply | {"usage": total_usage([*log.replies, reply]), "notes": notes}
 
@@ -96,7 +99,8 @@ def compact(llm: Model, max_tokens: int) -> Model:
 
 
 def summarise(log: Log, notes: str, new: str, limit: int) -> str:
-    summary = log.ask_aside([SUMMARISE], f"Notes:\n{notes or '(none)'}\n\nNew messages:\n{new}")
+    request = f"{notes}\n\n{new}\n\n{SUMMARISE.format(words=min(limit // 3, 400))}"
+    summary = log.ask_aside([NOTE_TAKER], request.strip())
     if not summary or estimate(summary) > limit:
         raise ValueError("it was empty or too long")
     return summary

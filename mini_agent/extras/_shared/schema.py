@@ -16,7 +16,7 @@ MAX_COUNTED_CHARS = 500  # llama.cpp makes a rule for each character of a length
 def response_format(name: str, schema: Json, may_omit: bool = False) -> Json:
     """Ask for `schema`, in the strict form when it has one. A free-form dict, for one, has none.
 
-    With `may_omit`, optional keys and short lengths stay, which llama.cpp enforces but OpenAI does not.
+    With `may_omit`, optional keys and short lengths stay. llama.cpp takes them; OpenAI does not.
     """
     try:
         details = {"name": name, "schema": strict(inline(schema), may_omit), "strict": not may_omit}

@@ -1,9 +1,8 @@
 """Help for a weak model: worked examples before the conversation, and a second look at each reply.
 
 The guide never writes a call or an answer, and never looks for words in the prompt. It can send a
-reply back with a reason, and withdraw the tools that change things. Where meaning has to be judged,
-the model is asked a narrow question, which it answers far better than a wide one. The trace shows
-all of it.
+reply back with a reason, and withdraw tools. Where meaning has to be judged, the model is asked a
+narrow question, which it answers far better than a wide one. The trace shows all of it.
 """
 
 import re
@@ -27,8 +26,7 @@ class Guide:
         self.prompts = [messages[index]["content"] for index in tasks]
         turn = messages[tasks[-1] :]
         self.calls_made = [call["function"] for m in turn for call in m.get("tool_calls") or []]
-        results = [each["content"] for each in turn if each["role"] == "tool"]
-        self.steps = list(zip(self.calls_made, results, strict=False))
+        self.results = [each["content"] for each in turn if each["role"] == "tool"]
         given = [each["content"] for each in messages if each["role"] != "assistant"]
         self.given_numbers = numbers(str(given))
         self.doubts: list[str] = []
@@ -43,13 +41,9 @@ class Guide:
 
     def diagnosis(self) -> str:
         """A small model finds a bug far better in plain words than inside JSON, so ask it that."""
-        seen = self.steps[-1][1] if self.steps and not self.changed() else ""
-        if (
-            "\n" in seen
-            and type(seen) is not Failure
-            and len(seen) < 2000
-            and self.wish() == "repair"
-        ):
+        seen = self.results[-1] if self.results else ""
+        short_file = "\n" in seen and len(seen) < 2000 and not isinstance(seen, Failure)
+        if short_file and self.wish() == "repair" and not self.changed():
             return self.ask("bugs", f"{both_ends(self.prompts[-1])}\n\n{seen}")
         return ""
 
@@ -82,10 +76,9 @@ class Guide:
 
     def circling(self, call: Json) -> bool:
         """Has this tool failed in one way twice, or this very look shown the same thing twice?"""
-        same = [result for made, result in self.steps if made == call]
-        errors = [
-            r for made, r in self.steps if made["name"] == call["name"] and type(r) is Failure
-        ]
+        steps = list(zip(self.calls_made, self.results, strict=False))
+        same = [result for made, result in steps if made == call]
+        errors = [r for made, r in steps if made["name"] == call["name"] and type(r) is Failure]
         return has_twins(errors) or (has_twins(same) and not self.writes(call["name"]))
 
     def doubt_call(self, call: Json) -> str:
@@ -100,23 +93,20 @@ class Guide:
         return ""
 
     def doubt_answer(self, answer: str) -> str:
-        if (
-            self.wish() in ("action", "repair")
-            and not self.changed()
-            and any(map(self.writes, self.tools))
-        ):
+        undone = self.wish() in ("action", "repair") and not self.changed()
+        if undone and any(map(self.writes, self.tools)):
             return "Nothing has been changed yet. Call the right tool, unless you should not."
         # A number that neither the user nor a tool gave was made up. Under 10, it may be a count.
         made_up = self.given_numbers and max(numbers(answer) - self.given_numbers, default=0) >= 10
         if made_up and self.wish() != "talk":
             return "Before you answer, call a tool to work out the numbers."
-        if self.steps and (language := self.about_prompt()[1].title()) not in ("English", ""):
+        if self.results and (language := self.about_prompt()[1].title()) not in ("English", ""):
             self.tools.clear()  # It has chosen to answer, but English results make it slip.
             return f"Answer in {language}."
         return ""
 
     def wish(self) -> str:
-        """Is the prompt an "action", a "question", "news" or "talk"?"""
+        """Is the prompt an "action", a "repair", a "question", "news" or "talk"?"""
         return self.about_prompt()[0]
 
     def about_prompt(self) -> list[str]:
