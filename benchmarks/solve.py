@@ -37,14 +37,14 @@ def remembering_model():
     return llm
 
 
-def without(method, words):
+def without(words):
     """Drop the objection that holds these words."""
-    original = getattr(guide.Guide, method)
+    original = guide.Guide.doubt
 
     def milder(*arguments):
         return "" if words in (doubt := original(*arguments)) else doubt
 
-    return patch.object(guide.Guide, method, milder)
+    return patch.object(guide.Guide, "doubt", milder)
 
 
 def never(method):
@@ -54,14 +54,11 @@ def never(method):
 IDEAS = {
     "nothing": nullcontext(),
     "the refusal of unasked changes": never("unasked"),
-    "the refusal to go round in circles": never("circling"),
+    "the refusal to go round in circles": never("useless"),
     "the question about the bug": never("diagnosis"),
-    "the doubt of a repeated call": without("doubt_call", "repeat"),
-    "the doubt of a guessed argument": without("doubt_call", "guess"),
-    "the doubt of a tool on plain talk": without("doubt_call", "yourself"),
-    "the doubt of a change not made": without("doubt_answer", "changed"),
-    "the doubt of a number from nowhere": without("doubt_answer", "numbers"),
-    "the reminder of the language": without("doubt_answer", "Answer in"),
+    "the doubt of a guessed argument": without("guess"),
+    "the doubt of a tool on plain talk": without("yourself"),
+    "the reminder of the language": without("Answer in"),
 }
 
 if __name__ == "__main__":

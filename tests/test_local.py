@@ -65,21 +65,16 @@ def test_a_change_that_the_model_says_nobody_asked_for_never_runs(play, server, 
     assert agent.usage["total_tokens"] == 15 * len(server.requests)
 
 
-def test_a_claimed_change_and_a_guessed_number_go_back(play):
-    steps = [step("Removed."), step(name="delete", number=1), step(name="look")]
+def test_a_guessed_number_goes_back(play):
+    steps = [step(name="delete", number=1), step(name="look")]
     agent, items = play("action", *steps, step(name="delete", number=17), step("Removed."))
     notes = str(agent.messages[2]["notes"])
-    assert items == [4] and "Nothing has been changed" in notes and "Do not guess" in notes
+    assert items == [4] and "Do not guess" in notes
 
 
-@pytest.mark.parametrize(
-    ("doubted", "reason"),
-    [(step(name="look"), "Do not repeat"), (step("21"), "work out the numbers")],
-)
-def test_a_model_that_insists_gets_its_way(play, doubted, reason):
-    more = [step("ok")] * ("look" in doubted)
-    agent, _ = play("question", step(name="look"), doubted, doubted, *more)
-    assert str(agent.messages[4]["notes"]).count(reason) == 1
+def test_a_model_that_insists_gets_its_way(play):
+    agent, _ = play("talk", step(name="look"), step(name="look"), step("Two."))
+    assert str(agent.messages[2]["notes"]).count("answer it yourself") == 1 and results(agent)
 
 
 @pytest.mark.parametrize("inside", [False, True])
@@ -135,8 +130,8 @@ def test_an_interrupted_first_run_goes_on_and_only_the_result_is_kept(
 
 def test_going_round_in_circles_ends_in_an_answer(play, server):
     look = step(name="look")
-    agent, _ = play("question", look, look, look, look, step("Two."))
-    assert len(results(agent)) == 2 and "same result twice" in str(agent.messages[-1]["notes"])
+    agent, _ = play("question", look, look, look, step("Two."))
+    assert len(results(agent)) == 2 and "not working" in str(agent.messages[-1]["notes"])
     assert "look" not in json.dumps(server.requests[-1]["response_format"])
 
 
@@ -156,3 +151,20 @@ def test_the_models_own_diagnosis_is_shown_and_passed_on(server, llm):
     agent.run("Mend half.py.")
     assert server.requests[-1]["messages"][-1]["content"].endswith("Note: It doubles.")
     assert "-> It doubles." in str(agent.messages[-1]["notes"])
+
+
+def test_a_look_that_keeps_failing_is_withdrawn(server, llm):
+    steps = [*(step(name="read_local_file", filepath=name) for name in "abcd"), step("None.")]
+    server.otherwise = lambda request: steps.pop(0) if "response_format" in request else "reads"
+    agent = MiniAgent(model=react(llm, guided=True))
+    agent.run("Find it.")
+    offered = json.dumps(server.requests[-1]["response_format"])
+    assert len(results(agent)) == 3 and "calculator" in offered and "read_local" not in offered
+
+
+def test_your_own_tools_are_listed_before_the_ready_made_ones(server, llm):
+    server.play(step("Hello."))
+    agent = MiniAgent(model=react(llm, guided=True))
+    agent.add_tool(lambda: 1, name="mine")
+    agent.run("Hi")
+    assert "Tools:\nmine() \ncalculator(" in server.requests[0]["messages"][-1]["content"]

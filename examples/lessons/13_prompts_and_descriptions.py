@@ -23,18 +23,22 @@ clear = [
     Tool.of(shop_a, name="get_price", description="Get the price of an item, in dollars."),
     Tool.of(shop_b, name="count_stock", description="Count the copies of an item in stock."),
 ]
-facts = "You work in a bookshop, which closes at 17:30."
 
 # A case is a prompt, and what a right answer must hold. Write the cases before you tune.
-cases = [Case("How many atlases are in stock?", "14"), Case("When does the shop close?", "17:30")]
+cases = [Case("Count the copies of the atlas.", "14"), Case("What does an atlas cost?", "32")]
+agent = partial(MiniAgent, model=llm, temperature=0, max_tool_iters=3)
 
 # Change one thing at a time. A report shows each failure in full: read those, not only the score.
-agent = partial(MiniAgent, model=llm, max_tool_iters=2)
 print("Vague tools:", evaluate(lambda: agent(tools=vague), cases), sep="\n")
 print("Clear tools:", evaluate(lambda: agent(tools=clear), cases).summary)
-print("And a system prompt:", evaluate(lambda: agent(facts, tools=clear), cases).summary)
 
-# Two cases keep this quick, and the intervals overlap: they prove nothing yet. For a real decision
-# write thirty or more, and keep some back that you never tune on.
+# The system prompt is for what holds in every conversation: who the agent is, and what it knows.
+cases = [Case("When does the shop close?", "17:30")]
+for facts in ("", "You work in a bookshop, which closes at 17:30. "):
+    system_prompt = f"{facts}Answer in one short sentence."
+    print(repr(system_prompt), evaluate(partial(agent, system_prompt, tools=[]), cases).summary)
+
+# So few cases keep this quick, but see how wide the intervals are. For a real decision, write
+# thirty or more, and keep some back that you never tune on.
 
 # Exercise 13, in exercises.py: describe two tools so that the model tells them apart.

@@ -7,8 +7,10 @@ import re
 from pathlib import Path
 
 from course import lesson_model
+from pydantic import BaseModel
 
 from mini_agent import MiniAgent
+from mini_agent.extras.typed import ask
 
 files = sorted(Path(__file__).with_name("handbook").glob("*.md"))
 documents = {file.name: file.read_text(encoding="utf-8") for file in files}
@@ -27,16 +29,21 @@ def search_handbook(query: str) -> str:
     if not words(documents[name]) & words(query):
         return "Nothing found. Try other words."
     found.add(name)
-    return f"From the file {name}:\n{documents[name]}"  # A model can cite only what it is shown.
+    return f"Source: {name}\n{documents[name]}"  # A model can cite only what it is shown.
 
 
 agent = MiniAgent(model=lesson_model(), tools=[search_handbook])
 print(agent.run("How long do I have to return a book?"))
-answer = agent.run("Which file says so?", reset=False)  # A small model does one thing at a time.
-print(answer)
 
-# A model can invent a source as easily as a fact, so check the citation in code.
-cited = [name for name in found if name in answer]
-print("Cited, and really read:", ", ".join(cited) or "nothing, so do not trust that answer")
+
+class Citation(BaseModel):
+    source: str
+
+
+# Ask for the citation as a field, so that code can check it. A model can invent a source as easily
+# as a fact.
+agent.tools.clear()
+cited = ask(agent, "Which file says so?", Citation, reset=False).source
+print(f"Cited: {cited}. Really read: {cited in found}.")
 
 # Exercise 18, in exercises.py: catch an invented source.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from course import lesson_model
 
-from mini_agent import MiniAgent
+from mini_agent import MiniAgent, Tool
 from mini_agent.extras.workspace import Workspace
 
 with tempfile.TemporaryDirectory() as folder:
@@ -29,7 +29,7 @@ with tempfile.TemporaryDirectory() as folder:
 
     # 3. A prompt, and room for more steps. Nothing else is new.
     prompt = "You are a coding agent. Read a file before you edit it."
-    tools = [*workspace.tools, run_test]
+    tools = [*workspace.tools, Tool.of(run_test)]
     agent = MiniAgent(prompt, lesson_model(), max_tool_iters=20, tools=tools)
     print(agent.run("Fix the bug in cart.py, then run the test."))
 

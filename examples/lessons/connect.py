@@ -46,7 +46,7 @@ def serve(recording: Model) -> str:
                 message = pick(reply, "role", "content", "tool_calls")
                 status, body = 200, json.dumps({"choices": [{"message": message}]})
             except SystemExit as left:
-                status, body = 400, str(left)
+                status, body = 400, json.dumps({"error": {"message": " ".join(str(left).split())}})
             self.send_response_only(status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()

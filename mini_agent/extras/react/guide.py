@@ -6,15 +6,17 @@ narrow question, which it answers far better than a wide one. The trace shows al
 """
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
-from ...agent import SYSTEM_PROMPT, Failure, Json, Message
+from ...agent import BUILT_INS, SYSTEM_PROMPT, Failure, Json, Message
 from .._shared.messages import Log, aside, both_ends, is_task, read_chat, with_note
 from .._shared.schema import signature
 
 HERE = Path(__file__).parent
 EXAMPLES = read_chat(HERE / "examples.txt")
 ABOUT = {kind: read_chat(HERE / f"about_{kind}.txt") for kind in ("messages", "tools", "bugs")}
+READY_MADE = {tool.__name__ for tool in BUILT_INS}
 
 
 class Guide:
@@ -25,15 +27,19 @@ class Guide:
         tasks = [index for index, message in enumerate(messages) if is_task(message)] or [0]
         self.prompts = [messages[index]["content"] for index in tasks]
         turn = messages[tasks[-1] :]
-        self.calls_made = [call["function"] for m in turn for call in m.get("tool_calls") or []]
-        self.results = [each["content"] for each in turn if each["role"] == "tool"]
-        given = [each["content"] for each in messages if each["role"] != "assistant"]
-        self.given_numbers = numbers(str(given))
+        calls = [call["function"] for each in turn for call in each.get("tool_calls") or []]
+        results = [each["content"] for each in turn if each["role"] == "tool"]
+        self.steps = list(zip(calls, results, strict=False))  # Of this turn: (call, result).
+        self.called = [call["name"] for call in calls]
+        self.given = str([each["content"] for each in messages if each["role"] != "assistant"])
         self.doubts: list[str] = []
 
     def prompt(self, system: str, history: list[Message]) -> list[Message]:
         """The examples come first and never change, so a server has to read them only once."""
-        listing = "\n".join(map(signature, self.tools.values()))
+        # Given the three ready-made tools first, a small model overlooks those that you added.
+        last = READY_MADE if self.tools.keys() >= READY_MADE else set()
+        ordered = sorted(self.tools.values(), key=lambda tool: tool["name"] in last)
+        listing = "\n".join(map(signature, ordered))
         own = f"Instructions: {system}\n\n" if system not in (SYSTEM_PROMPT, "") else ""
         opening = f"New conversation. Tools:\n{listing}\n\n{own}"
         prompt = [*EXAMPLES, aside(opening + history[0]["content"]), *history[1:]]
@@ -41,14 +47,11 @@ class Guide:
 
     def diagnosis(self) -> str:
         """A small model finds a bug far better in plain words than inside JSON, so ask it that."""
-        seen = self.results[-1] if self.results else ""
+        seen = self.steps[-1][1] if self.steps else ""
         short_file = "\n" in seen and len(seen) < 2000 and not isinstance(seen, Failure)
-        if short_file and self.wish() == "repair" and not self.changed():
+        if short_file and self.wish() == "repair" and not any(map(self.writes, self.called)):
             return self.ask("bugs", f"{both_ends(self.prompts[-1])}\n\n{seen}")
         return ""
-
-    def changed(self) -> bool:
-        return any(self.writes(call["name"]) for call in self.calls_made)
 
     def objection(self, step: Message) -> str:
         """Return why a reply should go back, or "".
@@ -58,51 +61,42 @@ class Guide:
         """
         call = step["tool_calls"][0]["function"] if "tool_calls" in step else None
         if call and self.unasked(call["name"]):
-            for name in list(filter(self.unasked, self.tools)):
-                del self.tools[name]
+            self.withdraw(filter(self.unasked, self.tools))
             return "The user did not ask for a change. Change nothing, and say how things are now."
-        if call and self.circling(call):
-            self.tools.clear()
-            return "That gave the same result twice. Answer from what you know, or say what failed."
-        doubt = self.doubt_call(call) if call else self.doubt_answer(step["content"])
+        if call and (useless := self.useless(call)):
+            self.withdraw(useless)
+            return "That is not working. Use another tool, or answer from what you know."
+        doubt = self.doubt(call)
         self.doubts.append(doubt)
         return doubt if self.doubts.count(doubt) == 1 else ""
 
     def unasked(self, name: str) -> bool:
         """Would this tool make a change that the prompt does not call for? News calls for one."""
-        others = (call["name"] for call in self.calls_made if call["name"] != name)
-        noted = self.wish() == "news" and any(map(self.writes, others))
+        noted = self.wish() == "news" and any(self.writes(n) for n in self.called if n != name)
         return (noted or self.wish() in ("question", "talk")) and self.writes(name)
 
-    def circling(self, call: Json) -> bool:
-        """Has this tool failed in one way twice, or this very look shown the same thing twice?"""
-        steps = list(zip(self.calls_made, self.results, strict=False))
-        same = [result for made, result in steps if made == call]
-        errors = [r for made, r in steps if made["name"] == call["name"] and type(r) is Failure]
-        return has_twins(errors) or (has_twins(same) and not self.writes(call["name"]))
+    def useless(self, call: Json) -> list[str]:
+        """If the model is going round in circles, name the tools to take from it."""
+        same = [got for made, got in self.steps if made == call]
+        own = [got for made, got in self.steps if made["name"] == call["name"]]
+        if len(set(same)) < len(same) and not self.writes(call["name"]):
+            return list(self.tools)  # This very look has shown the same thing twice.
+        return [call["name"]] if sum(isinstance(got, Failure) for got in own) >= 3 else []
 
-    def doubt_call(self, call: Json) -> str:
-        if self.calls_made[-1:] == [call]:
-            return "Do not repeat that call. Use its result, or try something else."
-        if self.calls_made:
-            return ""
-        if self.wish() == "talk":
-            return "Unless a tool is made for exactly this, answer it yourself."
-        if numbers(call["arguments"]) - self.given_numbers and self.writes(call["name"]):
-            return "Do not guess a number. Look it up first."
-        return ""
+    def withdraw(self, names: Iterable[str]) -> None:
+        for name in list(names):
+            del self.tools[name]
 
-    def doubt_answer(self, answer: str) -> str:
-        undone = self.wish() in ("action", "repair") and not self.changed()
-        if undone and any(map(self.writes, self.tools)):
-            return "Nothing has been changed yet. Call the right tool, unless you should not."
-        # A number that neither the user nor a tool gave was made up. Under 10, it may be a count.
-        made_up = self.given_numbers and max(numbers(answer) - self.given_numbers, default=0) >= 10
-        if made_up and self.wish() != "talk":
-            return "Before you answer, call a tool to work out the numbers."
-        if self.results and (language := self.about_prompt()[1].title()) not in ("English", ""):
+    def doubt(self, call: Json | None) -> str:
+        """Question a turn's first call, or an answer that follows results."""
+        if call and not self.steps:
+            if self.wish() == "talk":
+                return "Unless a tool is made for exactly this, answer it yourself."
+            if numbers(call["arguments"]) - numbers(self.given) and self.writes(call["name"]):
+                return "Do not guess a number. Look it up first."
+        if not call and self.steps and (language := self.about_prompt()[1]) not in ("english", ""):
             self.tools.clear()  # It has chosen to answer, but English results make it slip.
-            return f"Answer in {language}."
+            return f"Answer in {language.title()}."
         return ""
 
     def wish(self) -> str:
@@ -124,10 +118,6 @@ class Guide:
         if question not in self.verdicts:
             self.verdicts[question] = self.log.ask_aside(ABOUT[topic], question)
         return str(self.verdicts[question])
-
-
-def has_twins(results: list[str]) -> bool:
-    return len(set(results)) < len(results)
 
 
 def numbers(text: str) -> set[float]:
