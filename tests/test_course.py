@@ -77,7 +77,7 @@ def test_a_live_lesson(number, monkeypatch, capsys):
     assert re.search(SHOWS[number], out)
 
 
-@pytest.mark.parametrize(("number", "old"), [(1, "1234"), (13, "atlases")])
+@pytest.mark.parametrize(("number", "old"), [(1, "1234"), (13, "Count the copies of the")])
 def test_an_edit_that_leaves_the_recording_says_what_to_do(number, old, tmp_path):
     edited = tmp_path / lesson(number).name
     edited.write_text(lesson(number).read_text(encoding="utf-8").replace(old, "99"))

@@ -1,6 +1,7 @@
 """What wrappers need in order to read a message list, and to speak to a model themselves."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,14 @@ def with_note(messages: list[Message], note: str) -> list[Message]:
 def is_task(message: Message) -> bool:
     """Tell whether this is a prompt from the person, which starts a new turn."""
     return message["role"] == "user" and not message.get("aside")
+
+
+def steps_of_turn(messages: list[Message]) -> list[tuple[Json, str]]:
+    """Return each call since the latest prompt, as {"name", "arguments"}, with its result."""
+    turn = list(takewhile(lambda message: not is_task(message), reversed(messages)))[::-1]
+    calls = [call["function"] for each in turn for call in each.get("tool_calls") or []]
+    results = [each["content"] for each in turn if each["role"] == "tool"]
+    return list(zip(calls, results, strict=False))
 
 
 def shared_start(first: list[Message], second: list[Message]) -> int:

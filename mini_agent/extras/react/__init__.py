@@ -44,6 +44,7 @@ def react(llm: Model, guided: bool = False) -> Model:
         tries = 6 if guide else 3
         for _ in range(tries):
             # Ask the server to allow only JSON of this shape. Some ignore that, so we check too.
+            registry = guide.tools if guide else registry
             options["response_format"] = response_format("step", step_schema(registry), guided)
             reply = log.ask(prompt, **options)
             try:

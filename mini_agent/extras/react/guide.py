@@ -6,11 +6,10 @@ narrow question, which it answers far better than a wide one. The trace shows al
 """
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from ...agent import BUILT_INS, SYSTEM_PROMPT, Failure, Json, Message
-from .._shared.messages import Log, aside, both_ends, is_task, read_chat, with_note
+from .._shared.messages import Log, aside, both_ends, is_task, read_chat, steps_of_turn, with_note
 from .._shared.schema import signature
 
 HERE = Path(__file__).parent
@@ -23,14 +22,9 @@ class Guide:
     """The help for one step. It may take tools out of `tools`, which narrows the reply's schema."""
 
     def __init__(self, log: Log, messages: list[Message], tools: Json, verdicts: Json) -> None:
-        self.log, self.tools, self.all_tools, self.verdicts = log, tools, dict(tools), verdicts
-        tasks = [index for index, message in enumerate(messages) if is_task(message)] or [0]
-        self.prompts = [messages[index]["content"] for index in tasks]
-        turn = messages[tasks[-1] :]
-        calls = [call["function"] for each in turn for call in each.get("tool_calls") or []]
-        results = [each["content"] for each in turn if each["role"] == "tool"]
-        self.steps = list(zip(calls, results, strict=False))  # Of this turn: (call, result).
-        self.called = [call["name"] for call in calls]
+        self.log, self.tools, self.all_tools, self.verdicts = log, tools, tools, verdicts
+        self.prompts = [each["content"] for each in messages if is_task(each)] or [""]
+        self.steps = steps_of_turn(messages)
         self.given = str([each["content"] for each in messages if each["role"] != "assistant"])
         self.doubts: list[str] = []
 
@@ -42,14 +36,14 @@ class Guide:
         listing = "\n".join(map(signature, ordered))
         own = f"Instructions: {system}\n\n" if system not in (SYSTEM_PROMPT, "") else ""
         opening = f"New conversation. Tools:\n{listing}\n\n{own}"
-        prompt = [*EXAMPLES, aside(opening + history[0]["content"]), *history[1:]]
-        return with_note(prompt, self.diagnosis())
+        first = aside(opening + history[0]["content"])
+        return with_note([*EXAMPLES, first, *history[1:]], self.diagnosis())
 
     def diagnosis(self) -> str:
         """A small model finds a bug far better in plain words than inside JSON, so ask it that."""
         seen = self.steps[-1][1] if self.steps else ""
         short_file = "\n" in seen and len(seen) < 2000 and not isinstance(seen, Failure)
-        if short_file and self.wish() == "repair" and not any(map(self.writes, self.called)):
+        if short_file and self.wish() == "repair" and not self.changed_by():
             return self.ask("bugs", f"{both_ends(self.prompts[-1])}\n\n{seen}")
         return ""
 
@@ -61,10 +55,10 @@ class Guide:
         """
         call = step["tool_calls"][0]["function"] if "tool_calls" in step else None
         if call and self.unasked(call["name"]):
-            self.withdraw(filter(self.unasked, self.tools))
+            self.tools = {name: tool for name, tool in self.tools.items() if not self.unasked(name)}
             return "The user did not ask for a change. Change nothing, and say how things are now."
         if call and (useless := self.useless(call)):
-            self.withdraw(useless)
+            self.tools = {name: tool for name, tool in self.tools.items() if name not in useless}
             return "That is not working. Use another tool, or answer from what you know."
         doubt = self.doubt(call)
         self.doubts.append(doubt)
@@ -72,7 +66,7 @@ class Guide:
 
     def unasked(self, name: str) -> bool:
         """Would this tool make a change that the prompt does not call for? News calls for one."""
-        noted = self.wish() == "news" and any(self.writes(n) for n in self.called if n != name)
+        noted = self.wish() == "news" and bool(self.changed_by() - {name})
         return (noted or self.wish() in ("question", "talk")) and self.writes(name)
 
     def useless(self, call: Json) -> list[str]:
@@ -83,9 +77,8 @@ class Guide:
             return list(self.tools)  # This very look has shown the same thing twice.
         return [call["name"]] if sum(isinstance(got, Failure) for got in own) >= 3 else []
 
-    def withdraw(self, names: Iterable[str]) -> None:
-        for name in list(names):
-            del self.tools[name]
+    def changed_by(self) -> set[str]:
+        return {call["name"] for call, _ in self.steps if self.writes(call["name"])}
 
     def doubt(self, call: Json | None) -> str:
         """Question a turn's first call, or an answer that follows results."""
@@ -95,7 +88,7 @@ class Guide:
             if numbers(call["arguments"]) - numbers(self.given) and self.writes(call["name"]):
                 return "Do not guess a number. Look it up first."
         if not call and self.steps and (language := self.about_prompt()[1]) not in ("english", ""):
-            self.tools.clear()  # It has chosen to answer, but English results make it slip.
+            self.tools = {}  # It has chosen to answer, but English results make it slip.
             return f"Answer in {language.title()}."
         return ""
 
