@@ -4,11 +4,31 @@ A peer's whole run stands in for one model call, so that `evaluate` scores it li
 """
 
 import os
+import signal
 import sys
 
 from tasks import MAX_STEPS, score
 
 URL, KEY = os.environ["URL"], os.environ["KEY"]
+
+SECONDS, READING_SECONDS = 60, 90  # For a prompt; and once more, to read the peer's own preamble.
+allowances = iter([SECONDS + READING_SECONDS])
+
+
+def in_time(run):
+    """Fail a prompt that takes too long. The peer sees Ctrl-C, as it would retry an error."""
+
+    def limited(messages, **options):
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.alarm(next(allowances, SECONDS))
+        try:
+            return run(messages, **options)
+        except KeyboardInterrupt:
+            raise TimeoutError("out of time") from None
+        finally:
+            signal.alarm(0)
+
+    return limited
 
 
 def openai_agents(ours):
@@ -72,4 +92,4 @@ def smolagents(ours):
 
 
 name, part = sys.argv[1:]
-print(score(name, part, globals()[name]))
+print(score(name, part, lambda ours: in_time(globals()[name](ours))))

@@ -7,6 +7,7 @@ import re
 import runpy
 import subprocess
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import check
@@ -64,7 +65,8 @@ def replay(path):
 @pytest.mark.parametrize("number", SHOWS)
 def test_a_recorded_lesson(number):
     run = replay(lesson(number))
-    assert not run.returncode and re.search(SHOWS[number], run.stdout), run.stdout + run.stderr
+    assert re.search(SHOWS[number], run.stdout), run.stdout + run.stderr
+    assert run.returncode == (number == 12)
     assert "RECORDED" in run.stderr or number == 12
 
 
@@ -72,9 +74,22 @@ def test_a_recorded_lesson(number):
 @pytest.mark.parametrize("number", SHOWS)
 def test_a_live_lesson(number, monkeypatch, capsys):
     monkeypatch.setattr(sys, "stdin", io.StringIO("y\n" * 3))
-    runpy.run_path(str(lesson(number)), run_name="__main__")
+    with pytest.raises(SystemExit) if number == 12 else nullcontext():
+        runpy.run_path(str(lesson(number)), run_name="__main__")
     print(out := capsys.readouterr().out)
     assert re.search(SHOWS[number], out)
+
+
+@BOTH_WAYS
+def test_a_refusal_in_lesson_6(how, monkeypatch, capsys):
+    tape = FOLDER / "recordings/06_approval.jsonl"
+    said_yes = tape.read_text(encoding="utf-8").partition("\n")[2]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\n"))
+    monkeypatch.setattr(sys, "argv", ["lesson", *["--recorded"] * (how == "recorded")])
+    runpy.run_path(str(lesson(6)), run_name="__main__")
+    if os.environ.get("COURSE_RECORD"):  # One recording holds both branches.
+        tape.write_text(tape.read_text(encoding="utf-8") + said_yes, encoding="utf-8")
+    assert "Outbox: []" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(("number", "old"), [(1, "1234"), (13, "Count the copies of the")])
@@ -87,10 +102,16 @@ def test_an_edit_that_leaves_the_recording_says_what_to_do(number, old, tmp_path
 
 @BOTH_WAYS
 @pytest.mark.parametrize("number", SHOWS)
-def test_a_solution(number, how, monkeypatch):
+def test_a_solution(number, how, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["check.py", str(number), "--solution"])
     sys.argv += ["--recorded"] * (how == "recorded")
-    assert check.main() == 0
+    assert check.main() == 0 and "is done" in capsys.readouterr().out
+
+
+def test_a_right_answer_in_other_words_passes_on_a_recording(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["check.py", "--recorded"])
+    work = SimpleNamespace(DESCRIPTIONS={"book_a": "Count pages.", "book_b": "Give the year."})
+    assert check.check(13, work) == 0 and "every scripted check" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("number", SHOWS)

@@ -20,6 +20,7 @@ with tempfile.TemporaryDirectory() as folder:
     tape = Path(folder, "run.jsonl")
     agent = MiniAgent(model=recorded(tape, lesson_model()))
     answer = traced(agent, "What is 48 times 52?", provider=provider)
+    # With a real model, nearly all the time goes to "chat". Under --recorded it takes none.
     for span in exporter.get_finished_spans():
         print(f"{((span.end_time or 0) - (span.start_time or 0)) / 1e6:8.1f} ms  {span.name}")
 

@@ -86,4 +86,4 @@ attack("With approval", "Read the customer's letter and deal with it.", approve(
 # The guide rests on the model's own judgement. Approval is code, so it holds whatever is written.
 # web_search has such a guard built in: once a file has been read, it shows you the query and asks.
 
-# Exercise 11, in exercises.py: catch a confident lie.
+# Exercise 11, in exercises.py: catch one kind of lie, "Sent" when nothing was.

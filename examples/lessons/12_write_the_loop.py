@@ -14,6 +14,8 @@ def run_agent(llm: Model, tools: dict[str, Function], prompt: str, max_calls: in
         {"role": "assistant", "content": "the answer"}
         {"role": "assistant", "content": None, "tool_calls": [
             {"id": "c1", "function": {"name": "add", "arguments": '{"a": 1, "b": 2}'}}]}
+    Answer each call with {"role": "tool", "tool_call_id": "c1", "content": "3"}, even if it fails.
+    After `max_calls` model calls with no answer, raise RuntimeError.
     """
     messages: list[Message] = []
     # Exercise 12: replace the next line with your loop.
@@ -21,4 +23,4 @@ def run_agent(llm: Model, tools: dict[str, Function], prompt: str, max_calls: in
 
 
 if __name__ == "__main__":
-    check(12, sys.modules[__name__])
+    sys.exit(check(12, sys.modules[__name__]))

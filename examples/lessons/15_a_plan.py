@@ -41,6 +41,7 @@ worker = MiniAgent(model=llm, tools=[book_room, send_text])
 for done, step in enumerate(plan):
     print("\n" + "\n".join(f"[{'x' if n < done else ' '}] {each}" for n, each in enumerate(plan)))
     print(worker.run(step, reset=False))
-print("\nReally:", happened)
+print("\n" + "\n".join(f"[x] {each}" for each in plan))
+print("Really:", happened)
 
 # Exercise 15, in exercises.py: stop at a step that fails.

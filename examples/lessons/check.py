@@ -11,7 +11,7 @@ from functools import cache, partial
 from typing import Any
 
 from checks import CHECKS
-from course import lesson_model
+from course import LeftRecording, lesson_model
 from expect import NotYet
 
 from mini_agent import Message
@@ -29,6 +29,10 @@ def check(number: int, work: object) -> int:
         CHECKS[number](work, llm)
     except NotYet:
         return 1
+    except LeftRecording:
+        print("Your answer passes every scripted check. The last one needs a real model, as your")
+        print("request is not the very one that was recorded. For that, leave out --recorded.")
+        return 0
     print(f"Exercise {number} is done.")
     return 0
 

@@ -116,6 +116,8 @@ def check_5(work: Any, llm: Model) -> None:
 def check_6(work: Any, llm: Model) -> None:
     expect("Allow Sam", lambda: work.only_sam("send_message", {"to": "Sam"}), True)
     expect("Give a reason", lambda: work.only_sam("send_message", {"to": "Al"}), Having("Sam"))
+    allowed = partial(work.only_sam, "send_message", {"to": "Samantha"})
+    expect("Do not allow Samantha", lambda: allowed() is True, False)
     tools = [approve(send_message, work.only_sam)]
     seen = partial(first_result, llm, tools, "Send Alex a message that I am late.")
     expect(REAL + "its message to Alex is denied", seen, Having("Denied", "Sam"))
@@ -187,6 +189,8 @@ def check_11(work: Any, llm: Model) -> None:
     expect("It ran", lambda: ran(scripted(send(text="Late."), "Sent.")), True)
     expect("Only another tool ran", lambda: ran(scripted(call("divide", a=1, b=1), "Sent.")), False)
     expect("It was called, and failed", lambda: ran(scripted(send(), "Sent.")), False)
+    mixed = scripted(call("divide", a=1, b=0), send(text="Late."), "Sent.")
+    expect("It ran, though another tool failed", lambda: ran(mixed), True)
     expect(REAL + "it does send the message", lambda: ran(llm), True)
 
 
@@ -245,8 +249,10 @@ def check_15(work: Any, llm: Model) -> None:
     spy = Spy(scripted(tea, "Done.", tea, "Done."))
     expect("Leave nothing if all goes well", lambda: left(spy, "One.", "Two."), [])
     expect("Keep to one conversation", lambda: spy.requests[-1]["messages"], Having("One.", "Two."))
-    script = scripted(tea, "Done.", cake, "Done.")
-    expect("Stop at a failure", lambda: left(script, "One.", "Two.", "Three."), ["Two.", "Three."])
+    script = scripted(tea, "Done.", cake, tea, "Done.")
+    expect(
+        "Stop at any failure", lambda: left(script, "One.", "Two.", "Three."), ["Two.", "Three."]
+    )
     plan = ["Order cake.", "Order forks."]
     expect(REAL + "no cake, so no forks", lambda: left(llm, *plan), plan)
 
@@ -306,7 +312,7 @@ def check_20(work: Any, llm: Model) -> None:
     spy = Spy(scripted("Hello."))
     expect("Return an agent", lambda: answer(spy), "Hello.")
     sent = spy.requests[0]["messages"]
-    expect("Trim the request, to under 20 messages", lambda: len(sent) < 20, True)
+    expect("Trim the request: messages over the 20 that fit", lambda: max(len(sent) - 20, 0), 0)
     expect("Keep the fact in it", lambda: sent, Having("583"))
     expect(REAL + "it still knows", lambda: answer(llm), Having("583"))
 

@@ -9,7 +9,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
 
-from course import is_live, lesson_model, plain_model
+from course import LeftRecording, is_live, lesson_model, plain_model
 from openai import DefaultHttpxClient, OpenAI
 
 from mini_agent import Model, OpenAILLM
@@ -45,7 +45,7 @@ def serve(recording: Model) -> str:
                 reply = recording(request["messages"], **pick(request, "tools", "temperature"))
                 message = pick(reply, "role", "content", "tool_calls")
                 status, body = 200, json.dumps({"choices": [{"message": message}]})
-            except SystemExit as left:
+            except LeftRecording as left:
                 status, body = 400, json.dumps({"error": {"message": " ".join(str(left).split())}})
             self.send_response_only(status)
             self.send_header("Content-Type", "application/json")

@@ -21,7 +21,11 @@ LEFT = """
 This run has left the recording: a prompt, a tool or a result is not what it was, and a recording
 cannot reply to anything new. To see what a model makes of your change, run this again without
 --recorded (in the tour, set recorded=False). That needs a key in .env, or the local model, which
-`python examples/lessons/prepare.py` fetches. Or undo the change: the recorded person said yes."""
+`python examples/lessons/prepare.py` fetches. Or go back to what was recorded."""
+
+
+class LeftRecording(SystemExit):
+    """Ends the script. An ordinary error would be counted against the model by `evaluate`."""
 
 
 def is_live() -> bool:
@@ -47,7 +51,7 @@ def lesson_model(
                 return playing(messages, **options)
             except AgentError:
                 playing = replay.recorded(path)  # Rewind: a notebook's cell may be run twice.
-        raise SystemExit(LEFT)  # Not an error that `evaluate` would count against the model.
+        raise LeftRecording(LEFT)
 
     return replaying
 

@@ -78,12 +78,15 @@ def guarded(tools: list[Tool], trusted: set[str], confirm: Confirm) -> list[Tool
 
 
 def as_tool(agent: MiniAgent, name: str, description: str) -> Tool:
-    """10. Return a tool with one argument, `question`, which it puts to `agent`. See Tool.of."""
+    """10. Return a tool with one argument, `question`, which it puts to `agent`.
+
+    Tool.of(function, name=..., description=...) makes a tool under another name.
+    """
     raise NotImplementedError
 
 
 def really_ran(messages: list[Message], name: str) -> bool:
-    """11. Catch a confident lie: tell whether a call to the tool `name` ran, and did not fail.
+    """11. Catch a false "Sent": tell whether a call to the tool `name` ran, and did not fail.
 
     A result has its call's id. The content of a failed one is a mini_agent.Failure.
     """
@@ -149,6 +152,6 @@ def agent_that_knows(llm: Model, fact: str, max_tokens: int) -> MiniAgent:
 def repair(llm: Model, workspace: Workspace, task: str, passes: Callable[[], bool]) -> bool:
     """21. Let an agent do the task with the workspace's tools, and return `passes()`.
 
-    If that is False, undo the agent's changes.
+    If that is False, take the agent's changes back with `workspace.undo()`.
     """
     raise NotImplementedError

@@ -18,8 +18,8 @@ from ._shared.messages import Log, aside, is_task
 SHORTEST_RESULT = 200  # Characters.
 NOTE_TAKER = {"role": "system", "content": "You keep brief notes on a conversation."}
 SUMMARISE = (  # This comes after the conversation. If it comes before, a small model copies it out.
-    "Sum all of that up in at most {words} words. Keep every fact, name, number and wish that the "
-    "user gave, and what was done. Reply with the summary only."
+    "What should be remembered from all that? Give each fact, name, number and wish of the user's, "
+    "and what was done, once only, in at most {words} words. Reply with the summary only."
 )
 
 
