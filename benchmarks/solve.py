@@ -1,7 +1,6 @@
 """Tasks solved by the same small model, at temperature 0.
 
 python solve.py ours [report|subset|tune]        local_model(); for a true time, delete .replies/
-python solve.py unguided [...]                   react alone: no examples, and no second look
 python solve.py native [...]                     the same loop and weights, with native calls
 python solve.py peers [...]                      other frameworks on the same server
 python solve.py ideas [...]                      local_model() without one idea at a time
@@ -66,9 +65,6 @@ if __name__ == "__main__":
     if what == "ours":
         model = react(remembering_model(), guided=True)  # local_model(), but it keeps its replies.
         print(score("local_model()", part, lambda agent: model))
-    elif what == "unguided":
-        model = react(partial(bare_model(), max_tokens=256))
-        print(score("react alone", part, lambda agent: model))
     elif what == "native":
         model = partial(bare_model(), max_tokens=256)
         print(score("native calls", part, lambda agent: model))

@@ -170,10 +170,8 @@ class MiniAgent:
                     return
                 # 3. Anything else asks for tools. 4. Then round again.
                 yield from self._run_tools()
-        raise AgentError(
-            f"No answer after {model_calls} model calls. "
-            "Call run() to go on, or raise max_tool_iters."
-        )
+        advice = "Call run() to go on, or raise max_tool_iters."
+        raise AgentError(f"No answer after {model_calls} model calls. {advice}")
 
     # That is the whole idea. The model decides what happens next; the loop only carries messages.
     # Each message is appended before it is yielded, and `messages` alone says what is left to do.

@@ -116,7 +116,7 @@ def test_a_right_answer_in_other_words_passes_on_a_recording(monkeypatch, capsys
 
 @pytest.mark.parametrize("number", SHOWS)
 def test_an_unsolved_exercise_says_what_it_got_and_expected(number, monkeypatch, capsys):
-    monkeypatch.setattr(check, "lesson_model", None)
+    monkeypatch.setattr(check, "lesson_model", pytest.fail)
     work = importlib.import_module(lesson(12).stem) if number == 12 else exercises
     assert check.check(number, work) == 1
     assert re.search(r"TO DO .+\n +expected: .+\n +got: .+", capsys.readouterr().out)
