@@ -8,7 +8,7 @@ from mini_agent import Message, MiniAgent
 from mini_agent.extras.context import compact, size, trim
 from mini_agent.extras.evals import Case, evaluate
 
-LIMIT = 300  # Tokens. A real limit is thousands; this one keeps the lesson quick.
+LIMIT = 600  # Tokens. A real limit is thousands; this one keeps the lesson quick.
 llm = lesson_model()
 
 # A made-up chat, three times the limit. One fact at its start matters later.
@@ -34,6 +34,7 @@ for shorten in (trim, compact):
         print("   ", note)
     print(f"    After {len(messages) - 1} messages it said: {messages[-1]['content']}\n")
 
-# A summary costs model calls, and keeps only what the model thought worth keeping.
+# A summary costs model calls, and keeps only what the model thought worth keeping. In a still longer
+# chat the notes are themselves summed up, and a small model then loses facts.
 
 # Exercise 20, in exercises.py: keep a fact that must never be lost.

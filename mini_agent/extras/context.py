@@ -70,11 +70,11 @@ def compact(llm: Model, max_tokens: int) -> Model:
             # Free two thirds at once, so that the request starts the same way for many turns.
             while done < len(texts) and sum(sizes[done:]) > room // 3:
                 end = done + 1
-                while end < len(texts) and sum(sizes[done : end + 1]) < max_tokens // 2:
+                while end < len(texts) and estimate(texts[done : end + 1]) < max_tokens * 0.6:
                     end += 1
                 try:
                     new = shorten("\n".join(texts[done:end]), max_tokens * 2)
-                    summaries[prints[end]] = summarise(log, summaries[prints[done]], new, room // 3)
+                    summaries[prints[end]] = summarise(log, summaries[prints[done]], new, room)
                 except Exception as error:
                     notice(f"The summary failed ({error}), so older turns are left out instead.")
                     break
@@ -98,12 +98,19 @@ def compact(llm: Model, max_tokens: int) -> Model:
     return compacting
 
 
-def summarise(log: Log, notes: str, new: str, limit: int) -> str:
-    request = f"{notes}\n\n{new}\n\n{SUMMARISE.format(words=min(limit // 3, 400))}"
-    summary = log.ask_aside([NOTE_TAKER], request.strip())
-    if not summary or estimate(summary) > limit:
-        raise ValueError("it was empty or too long")
-    return summary
+def summarise(log: Log, notes: str, new: str, room: int) -> str:
+    """Add to the notes. Each rewriting can lose a fact, so that waits until they are too long."""
+    limit = room * 0.4
+
+    def sum_up(text: str) -> str:
+        request = f"{text}\n\n{SUMMARISE.format(words=min(room // 12, 400))}"
+        summary = log.ask_aside([NOTE_TAKER], request)
+        if not summary or estimate(summary) > limit:
+            raise ValueError("it was empty or too long")
+        return summary
+
+    notes = f"{notes}\n{sum_up(new)}".strip()
+    return notes if estimate(notes) <= limit else sum_up(notes)
 
 
 def as_transcript(turn: list[Message]) -> str:
