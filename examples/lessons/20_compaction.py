@@ -34,7 +34,7 @@ for shorten in (trim, compact):
         print("   ", note)
     print(f"    After {len(messages) - 1} messages it said: {messages[-1]['content']}\n")
 
-# A summary costs model calls, and keeps only what the model thought worth keeping. In a still longer
+# A summary costs model calls, and keeps only what the model thought worth keeping. In a longer
 # chat the notes are themselves summed up, and a small model then loses facts.
 
 # Exercise 20, in exercises.py: keep a fact that must never be lost.

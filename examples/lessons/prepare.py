@@ -52,7 +52,7 @@ def main() -> None:
     seconds = time.perf_counter() - start
     print(f"ok  local model: {answer!r} in {seconds:.0f} s")
     print(f"That is slow. {INSTEAD}" if seconds > SLOW_SECONDS else "This machine is ready.")
-    print(f"To share the models, copy {cache_folder().parent} and point HF_HOME at the copy.")
+    print("docs/workshop.md says how to share the models with a class, from one copy.")
 
 
 if __name__ == "__main__":
