@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopback import completion, failure
 from negotiation import Move, agent_player, parse_move, play
-from tournament_report import interval, payoffs
+from tournament_report import interval, payoffs, summary
 
 from mini_agent import AgentError
 
@@ -160,3 +160,8 @@ def test_the_interval_and_a_version_1_log():
     assert interval([30, 70] * 50, 0, 100) == pytest.approx((50, 46.02, 53.98), abs=0.02)
     records = tournament.read_log(ROOT / "tests/formats/games-1.jsonl", {"pot": 100})
     assert len(records) == 9 and payoffs(records, "Even (rule)") == [33]
+
+
+def test_the_published_table_is_that_of_the_published_log():
+    table = summary(tournament.read_log(ROOT / "docs/tournament.jsonl", {}))
+    assert table in (ROOT / "docs/negotiation.md").read_text(encoding="utf-8")
