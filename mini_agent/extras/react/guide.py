@@ -98,19 +98,23 @@ class Guide:
 
     def about_prompt(self) -> list[str]:
         earlier = "".join(f"Earlier: {prompt:.300}\n" for prompt in self.prompts[-2:-1])
-        verdict = self.ask("messages", f"{earlier}Message: {both_ends(self.prompts[-1])}")
-        return [*re.findall(r"\w+", verdict.lower()), "", ""]  # ["action", "english", ...]
+        return first_words(self.ask("messages", f"{earlier}Message: {both_ends(self.prompts[-1])}"))
 
     def writes(self, name: str) -> bool:
         """Does this tool change anything? An unclear reply counts as a yes."""
         about = self.all_tools.get(name, {}).get("description", "")
-        return "reads" not in self.ask("tools", f"Tool: {name}: {about:.200}").lower()[:8]
+        return first_words(self.ask("tools", f"Tool: {name}: {about:.200}"))[0] != "reads"
 
     def ask(self, topic: str, question: str) -> str:
         """Return the model's reply to a narrow question. Each is asked only once."""
         if question not in self.verdicts:
             self.verdicts[question] = self.log.ask_aside(ABOUT[topic], question)
         return str(self.verdicts[question])
+
+
+def first_words(reply: str) -> list[str]:
+    """Return a reply's first two words: "Action, English." gives ["action", "english"]."""
+    return [*re.findall(r"\w+", reply.lower()), "", ""][:2]
 
 
 def numbers(text: str) -> set[float]:
