@@ -1,30 +1,29 @@
 """An AI agent you can read whole. Start with agent.py."""
 
 from .agent import (
+    PROVIDERS,
     AgentError,
     BadReply,
     Failure,
+    Function,
+    Json,
     Message,
     MiniAgent,
     Model,
     OpenAILLM,
     Tool,
     calculator,
+    hide_keys,
+    notice,
+    printable,
     read_local_file,
+    split_thinking,
     web_search,
-)
+)  # fmt: skip
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
-    "AgentError",
-    "BadReply",
-    "Failure",
-    "Message",
-    "MiniAgent",
-    "Model",
-    "OpenAILLM",
-    "Tool",
-    "calculator",
-    "read_local_file",
-    "web_search",
-]
+    "PROVIDERS", "AgentError", "BadReply", "Failure", "Function", "Json", "Message", "MiniAgent",
+    "Model", "OpenAILLM", "Tool", "calculator", "hide_keys", "notice", "printable",
+    "read_local_file", "split_thinking", "web_search",
+]  # fmt: skip

@@ -39,7 +39,6 @@ import ast
 import asyncio
 import copy
 import difflib
-import glob
 import hashlib
 import html
 import inspect
@@ -50,24 +49,24 @@ import os
 import re
 import sys
 import threading
+import time
+import weakref
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from datetime import date
 from decimal import Context, Decimal, Inexact
 from fractions import Fraction
 from functools import cache, cached_property, partial
-from itertools import count, islice, takewhile
+from itertools import chain, count, islice, takewhile
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Annotated, Any, Literal, NotRequired, Union, get_type_hints
 
 import dotenv
-import pydantic
+import pydantic.fields
+import pydantic.json_schema
 import pydantic_core
-from pydantic.fields import FieldInfo
-from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 Json = dict[str, Any]  # A dict that can be written as JSON.
@@ -76,6 +75,7 @@ Model = Callable[..., Message]  # Any function llm(messages, **options) that ret
 Function = Callable[..., Any]
 
 SYSTEM_PROMPT = "You are a helpful assistant. Use a tool when it helps, and answer briefly."
+GO_ON = "Call run() to go on, or raise max_tool_iters."
 
 
 class AgentError(RuntimeError):
@@ -102,6 +102,7 @@ class MiniAgent:
     `max_tool_iters` is the most model calls in one run, since a model can go round in circles.
     `verbose` prints the trace: a line for each thing that happens.
     `base_dir` and `ask_before_search` guard two of the ready-made tools. See part 4.
+    `ask_person` is the function that asks you for a yes or a no, if not in the terminal.
     """
 
     def __init__(
@@ -115,17 +116,17 @@ class MiniAgent:
         tools: Iterable[Tool | Function] | None = None,
         base_dir: str | Path = ".",
         ask_before_search: bool = True,
+        ask_person: Callable[[str, Json, str], bool | str] | None = None,
     ) -> None:
         self.system_prompt = system_prompt
         self.llm: Model = model if callable(model) else OpenAILLM(model)
         self.temperature = temperature
         self.max_tool_iters = max_tool_iters
-        if verbose is None:
-            verbose = settings().get("AGENT_VERBOSE") != "0"
-        self.verbose = verbose
+        self.verbose = read_settings().get("AGENT_VERBOSE") != "0" if verbose is None else verbose
         self.base_dir = Path(base_dir).resolve()
         self.ask_before_search = ask_before_search
-        self.guards = Guards()  # The Appendix keeps its own records here.
+        self.ask_person = ask_person
+        self.threads: dict[object, int] = {}  # Those in a run, so that a second can be refused.
         self.messages = self._new_conversation()
         self.tools: dict[str, Tool] = {}  # The registry: each tool, under its name.
         for tool in BUILT_INS if tools is None else tools:
@@ -137,48 +138,35 @@ class MiniAgent:
         A prompt starts a new conversation, or with `reset=False` continues this one. With no
         prompt, a run that was stopped goes on from where it was.
         """
-        with self.guards.one_run_at_a_time():  # Refuses a second thread while this one runs.
+        with one_thread_at_a_time(self):
             for _message in self.steps(user_prompt, reset):
                 pass  # The loop advances only while somebody asks it for the next message.
             return str(self.messages[-1]["content"])
 
     # `steps` is a generator. Its `yield` is a `return` that can carry on afterwards, so the caller
     # sees each message as it comes. `yield from f()` runs f, and passes on whatever f yields.
-    # `trace` only prints. On a first reading, start at the `while`.
 
     def steps(self, user_prompt: str | None = None, reset: bool = True) -> Iterator[Message]:
         """Run the loop, yielding each reply and each tool result."""
-        with self.guards.one_run_at_a_time():
+        with one_thread_at_a_time(self):
             self._add_prompt(user_prompt, reset)
-            if is_answer(self.messages[-1]):
-                return  # Asked to resume, but nothing is left to do.
             yield from self._run_tools()  # Only if an earlier run stopped with calls waiting.
             model_calls = 0
-            while model_calls < self.max_tool_iters:
-                # 1. The model remembers nothing, so it gets the whole conversation every time.
-                with working(self):  # Lets the trace know whose `verbose` to obey.
-                    trace("loop", f"sending {len(self.messages)} messages")
-                    reply = self.llm(self.messages, **self._options())
-                    reply = tidy_reply(reply, self.messages, self.tools)  # Raises if it is empty.
-                    self.messages.append(reply)
-                    trace("thought", thought_of(reply))
-                    trace("answer", tools_used(self.messages, -1))  # Silent, unless it is one.
-                model_calls += 1
+            while not is_answer(self.messages[-1]):  # Plain text is the answer.
+                if model_calls >= self.max_tool_iters:
+                    raise AgentError(f"No answer after {model_calls} model calls. {GO_ON}")
+                reply = self._ask_model()
+                self.messages.append(reply)
                 yield reply
-                # 2. Plain text is the answer.
-                if is_answer(self.messages[-1]):
-                    return
-                # 3. Anything else asks for tools. 4. Then round again.
-                yield from self._run_tools()
-        advice = "Call run() to go on, or raise max_tool_iters."
-        raise AgentError(f"No answer after {model_calls} model calls. {advice}")
+                yield from self._run_tools()  # Whichever the reply asks for.
+                model_calls += 1
 
     # That is the whole idea. The model decides what happens next; the loop only carries messages.
     # Each message is appended before it is yielded, and `messages` alone says what is left to do.
     # That is why you can stop at any yield, edit the list or save it, and carry on.
 
-    def _options(self) -> Json:
-        """Return what goes to the model beside the messages.
+    def _ask_model(self) -> Message:
+        """Get the next message. The model remembers nothing, so it is sent all of them every time.
 
         The tools are described afresh in every request, so you can add or remove one at any time.
         """
@@ -187,7 +175,13 @@ class MiniAgent:
             options["tools"] = [tool.to_openai_schema() for tool in self.tools.values()]
         if self.temperature is not None:
             options["temperature"] = self.temperature
-        return options
+        # This is the one place where a model is called. The stopwatch prints the "loop" line.
+        reply = with_stopwatch(self, lambda: self.llm(self.messages, **options))
+        reply = usable_reply(reply, self.messages, self.tools)  # Raises if it is empty.
+        trace("thought", thought_of(reply), self)
+        if is_answer(reply):  # A model can say "Done" and have called nothing, so say what ran.
+            trace("answer", tools_used(current_turn(self.messages)), self)
+        return reply
 
     def _run_tools(self) -> Iterator[Message]:
         """Run the calls in the model's latest reply, and append a result for each.
@@ -204,8 +198,7 @@ class MiniAgent:
             # results keep their order, and after Ctrl-C a call that has started never runs again.
             results = [tool_message(call, INTERRUPTED) for call in calls]
             self.messages.extend(results)
-            with working(self):
-                run_together(self._run_call, calls, results)  # _run_call(call, result) for each.
+            run_together(self, self._run_call, calls, results)  # _run_call(call, result) for each.
             yield from results
 
     def _run_call(self, call: Json, result: Message) -> None:
@@ -225,13 +218,12 @@ class MiniAgent:
         values = json_object(arguments)  # {"expression": "17 * 23"}, or None if it is broken.
         try:
             if name not in self.tools:
-                names = ", ".join(self.tools)
-                output = failure(f"there is no tool {name!r}. The tools are: {names}.")
+                output = failure(f"there is no tool {name!r}, only {', '.join(self.tools)}.")
             elif values is None:
                 output = failure(f"the arguments must be one valid JSON object, not: {arguments}")
             else:
                 tool = self.tools[name]
-                output = tool(**values)  # Here, at last, your function runs.
+                output = tool.invoke(tool.check(values))  # Here, at last, your function runs.
             # A model reads only text, so a number, a list or a dict goes back as JSON.
             result["content"] = as_text(output)
         except (Exception, SystemExit) as error:  # SystemExit is a tool that calls sys.exit().
@@ -253,7 +245,6 @@ class MiniAgent:
 
     def _new_conversation(self) -> list[Message]:
         """Start a list. The system prompt has no special power: it is only the first message."""
-        self.guards.reading_calls.clear()
         return [{"role": "system", "content": self.system_prompt}] if self.system_prompt else []
 
     def add_tool(self, func: Any, **details: Any) -> Any:
@@ -263,8 +254,10 @@ class MiniAgent:
         `details` (name, description, parameters, parallel) override what the function says.
         """
         tool = copy.copy(Tool.of(func, **details))  # A copy, as two agents may share the original.
-        refuse_name_clash(tool, self.tools)
-        tool.agent = self
+        if self.tools.get(tool.name, tool).source != tool.source:
+            # A server's tool must not quietly take the place of yours, nor yours of a server's.
+            raise AgentError(f"Two sources have a tool named {tool.name!r}. Rename one.")
+        tool.base_dir = self.base_dir
         self.tools[tool.name] = tool
         return func
 
@@ -279,7 +272,8 @@ class MiniAgent:
 
     def _repr_html_(self) -> str:
         """Draw the conversation. Jupyter calls this when an agent ends a cell."""
-        return to_html(self.messages)
+        tokens = "{prompt_tokens:,} in, {completion_tokens:,} out".format(**self.usage)
+        return html_rows([*transcript(self.messages), ("tokens", tokens)])
 
 
 def is_answer(message: Message) -> bool:
@@ -328,14 +322,18 @@ class Tool:
     def __init__(
         self, name: str, description: str, parameters: Any, func: Function, parallel: bool = False
     ) -> None:
-        self.name = valid_name(name)
+        if not TOOL_NAME.fullmatch(name):
+            raise ValueError(f"A tool's name is 1 to 64 letters, digits, _ or -: {name!r}")
+        self.name = name
         self.description = description
         self.func = func
         self.parallel = parallel
-        self.checker = Checker(parameters, func)  # Knows which arguments are acceptable.
-        self.parameters = self.checker.schema
-        self.agent: MiniAgent | None = None  # Set by the agent that registers this tool.
+        self.function, self.fixed = unwrap(func)  # Your own `def`, and what `partial` has fixed.
+        self.parameters, self.validate = schema_and_validator(parameters, self.name)
+        # The rest is for the agent's own use. The model is told none of it.
+        self.base_dir: Path | None = None  # The one folder that read_local_file may read for it.
         self.source = "your code"  # Or a server that supplies tools. See extras/mcp.py.
+        self.always_asks = False  # True if it asks you by itself, so nothing else needs to.
 
     @classmethod
     def of(cls, func: Tool | Function, **details: Any) -> Tool:
@@ -359,37 +357,36 @@ class Tool:
         return {"type": "function", "function": about}
 
     def __call__(self, /, **arguments: Any) -> Any:
-        """Check the arguments, then run the function. This is what `tool(a="5", b=3)` does.
+        """Use the tool yourself, just as the loop would: `tool(a="5", b=3)`."""
+        in_folder = scoped(base_dir=self.base_dir or in_scope("base_dir"))
+        return in_folder.run(self.invoke, self.check(arguments))
+
+    def check(self, arguments: Json) -> Json:
+        """Return the arguments as the function wants them.
 
         Models make slips. One with a clear meaning is mended, so "5" becomes 5 for an int. Any
         other raises an error that names the argument, and the function does not run.
         """
-        checked = self.checker.check(arguments)
-        with working(self.agent):  # Lets read_local_file know whose folder to keep to.
-            return self.invoke(checked)
+        if hidden := self.fixed & arguments.keys() - self.parameters.get("properties", {}).keys():
+            raise TypeError(f"{min(hidden)}: Extra inputs are not permitted")
+        return dict(self.validate(as_intended(arguments, self.parameters)))
 
     def invoke(self, arguments: Json) -> Any:
         """Run the function on arguments that have been checked.
 
         It runs with your permissions, like any other code of yours. A tool is the only way for a
         model to touch the world, so the tools that you give it are the limit of what it can do.
-        """
-        result = self.func(**arguments)
-        return finish(result)  # An `async def` or a generator has not done its work yet.
 
-    def around(self, wrapper: Callable[[Json], Any]) -> Tool:
-        """Return a tool that looks the same to the model, but runs `wrapper(arguments)`.
-
-        This is how extras/approval.py gets to ask you before the real function runs.
+        To add a rule, put a function in front of this one. That is how extras/approval.py gets to
+        ask you first: it makes a tool that looks the same to the model, and calls this on a yes.
         """
-        wrapped = copy.copy(self)
-        wrapped.func = lambda **arguments: wrapper(arguments)
-        return wrapped
+        return run_to_the_end(self.func(**arguments))  # Even if it is async, or a generator.
 
     @property
     def output_schema(self) -> Json:
         """The JSON Schema of what the function returns. The model is not sent this."""
-        return return_schema(self.checker.function)
+        returns = getattr(self.function, "__annotations__", {}).get("return", Any)
+        return pydantic.TypeAdapter(resolve_hint(returns, self.function)).json_schema()
 
 
 # ---- 3. The model --------------------------------------------------------------------------------
@@ -448,7 +445,7 @@ class OpenAILLM:
         server = self.connection.open()  # Finds the address and the key, the first time.
         # `outgoing` copies the messages without our own notes, such as the tokens that each used.
         request = {"model": server.model, "messages": outgoing(messages, server), **options}
-        response = server.post("chat/completions", request)
+        response = server.post(request)
         # In essence this is response["choices"][0]["message"]. But a model that runs out of room
         # stops in mid-sentence, and only "finish_reason" tells. Then `incoming` raises BadReply.
         return incoming(response, server)
@@ -477,7 +474,7 @@ def calculator(expression: str) -> str:
     except (SyntaxError, RecursionError, MemoryError):  # The last two mean "nested too deeply".
         return failure("not an expression. Use only numbers and operators, as in (2 + 3) * 0.15.")
     except (ValueError, TypeError, ArithmeticError) as error:
-        return failure(f"{error}.")
+        return failure(f"{IN_WORDS.get(type(error), error)}.")  # "division by zero"
 
 
 def work_out(node: ast.expr, text: str) -> Any:
@@ -507,10 +504,10 @@ def work_out(node: ast.expr, text: str) -> Any:
 def read_local_file(filepath: str, start_line: int = 1, encoding: str = "utf-8") -> str:
     """Read a text file, or list a folder."""
     # The folder is not an argument, or the model could choose it. It is the agent's `base_dir`.
+    folder = in_scope("base_dir") or Path().resolve()  # With no agent, it is the working folder.
     # A model can take in only so much at once, so a long file comes a page at a time, and each
     # page ends by saying how to ask for the next. A result is a prompt too, and so is an error.
     try:
-        folder = folder_to_read()
         path = allowed_path(filepath, folder)  # Refuses "../x", ".env" and the like.
         if path.is_dir():
             return page(list_folder(path, folder), start_line)
@@ -518,13 +515,12 @@ def read_local_file(filepath: str, start_line: int = 1, encoding: str = "utf-8")
             return failure(f"{filepath!r} is not a file. {suggest_files(filepath, folder)}")
         # We do not guess the encoding. If it is wrong, the error tells the model what to try.
         with path.open(encoding=encoding) as file:
-            text = page(lines_of(file), start_line)
+            mark_as_from_file()  # The result gets {"from_file": True}, which web_search looks for.
+            return page(lines_of(file), start_line)
     except UnicodeError:
         return failure(f"{filepath!r} is not {encoding.upper()} text. {ENCODING_ADVICE}")
     except (OSError, ValueError, LookupError, RuntimeError) as error:
         return failure(f"cannot read {filepath!r}: {error}")
-    remember_reading()  # web_search needs to know.
-    return text
 
 
 def web_search(query: str, max_results: int = 5) -> str:
@@ -536,20 +532,16 @@ def web_search(query: str, max_results: int = 5) -> str:
         return failure("give a query of 1 to 1000 characters, and max_results of 1 or more.")
     # Two harmless tools can make a harmful pair. A query leaves your machine, so "read notes.txt,
     # then search for what it says" would leak the file. So after a read, the person decides.
-    if must_ask_before_search():
-        verdict = ask_user("web_search", {"query": query})
-        if verdict is not True:
-            return denial(verdict)
+    arguments = {"query": query, "max_results": max_results}
+    if has_read_a_file(in_scope("agent")) and (no := ask_permission("web_search", arguments)):
+        return no
     try:
         hits = search_engines(query, min(max_results, MAX_SEARCH_RESULTS))
-    except OSError as error:
-        return failure(f"could not search: {error}.")
+    except Exception:  # The library that we search with does not tell these two apart.
+        return failure("could not search: either nothing matched, or the engines are unreachable.")
     # Every character is sent again at each later step, so keep it short. `:.300` cuts at 300.
-    entries = [
-        f"{number}. {hit['title']:.150}\n   {hit['href']:.300}\n   {hit['body']:.300}"
-        for number, hit in enumerate(hits, 1)
-    ]
-    return "\n".join(entries) or "No results. Nothing matched, or the search was blocked."
+    entry = "{}. {title:.150}\n   {href:.300}\n   {body:.300}"
+    return "\n".join(entry.format(number, **hit) for number, hit in enumerate(hits, 1))
 
 
 # The tools that an agent gets unless you pass `tools=`. None of them changes anything, so calls to
@@ -581,241 +573,221 @@ BUILT_INS: list[Function] = [calculator, read_local_file, web_search]
 # To be sure that you have it, write the loop yourself: examples/lessons/12_write_the_loop.py.
 
 
-# ---- Appendix ------------------------------------------------------------------------------------
+# ---- Appendix ----------------------------------------------------------------------
 #
 # You have now read a whole agent, and may stop. What follows is for looking things up:
-#   A. Keeping the loop safe     C. Where servers differ     E. Settings and keys
+#   A. Running things safely     C. Where servers differ     E. Settings and keys
 #   B. Arguments and results     D. The tools' guards        F. Display
 
-# ---- A. Keeping the loop safe
+# ---- A. Running things safely
 
-MAX_THREADS, MAX_BLOCKED_SECONDS = 32, 30
+MAX_THREADS, ASYNC_THREAD = 32, "async tools"
 
-# A ContextVar is a global with a value of its own in each thread, so agents do not mix them up.
-AGENT: ContextVar[MiniAgent | None] = ContextVar("agent", default=None)
-AT_WORK: list[MiniAgent | None] = []  # Those of every thread.
+# A tool is handed only the model's arguments, and a model only JSON. What else the code
+# inside a call may need travels in a ContextVar: a global that is private to one chain
+# of calls. None of it outlasts the call. Whatever must last is a field of a message.
+#
+#   agent         whose trace to print, and whose person to ask
+#   base_dir      the folder that read_local_file keeps to
+#   results       the tool messages being filled in: two, if an agent is another's tool
+#   approved      the (name, arguments) that the person has just said yes to
+#   at_the_end    cancels the async tools that still run, as after Ctrl-C
+#   stop_ticking  takes "waiting 3 s" off the screen
+#   watchers      functions that see each request, from extras/spy.py and tracing/
+#   read_stream   reads a reply in pieces, from extras/streaming/
+SCOPE: ContextVar[Json] = ContextVar("scope")
+
+
+def in_scope(name: str, default: Any = None) -> Any:
+    return SCOPE.get({}).get(name) or default
+
+
+def scoped(**changes: Any) -> Any:
+    """`scoped(agent=a).run(f, x)` calls f(x) with that change to the scope.
+
+    It changes a copy, so there is nothing to put back, and nothing for Ctrl-C to spoil.
+    """
+    context = copy_context()
+    context.run(SCOPE.set, SCOPE.get({}) | changes)
+    return context
 
 
 @contextmanager
-def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
-    """Give a ContextVar a value for the length of a `with` block."""
-    token = variable.set(value)
+def one_thread_at_a_time(agent: MiniAgent) -> Iterator[None]:
+    """Refuse a second thread, which would mix two people's messages."""
+    # The entry is tied to the life of `ticket`, so it goes even if Ctrl-C skips `finally`.
+    ticket, thread = threading.Event(), threading.get_ident()
+    agent.threads[weakref.ref(ticket, agent.threads.pop)] = thread
     try:
+        if [*agent.threads.values()][0] != thread:
+            raise AgentError("This agent is in a run. Make one for each conversation.")
         yield
     finally:
-        variable.reset(token)
+        del ticket
 
 
-@contextmanager
-def working(agent: MiniAgent | None) -> Iterator[None]:
-    """Say which agent the code inside a `with` block works for. None leaves that as it is."""
-    token = AGENT.set(agent or AGENT.get())
-    AT_WORK.append(agent)
-    try:
-        yield
-    finally:
-        AT_WORK.remove(agent)
-        AGENT.reset(token)
+IN_TAGS = r"\s*<think>(.*?)(?:</think>|\Z)"  # "<think>Hmm.</think>Yes."
+UNOPENED = r"(?!\s*\{)((?:(?!<think>).)*?)(?<=[\n.!?])</think>"  # "Hmm.</think>Yes."
 
 
-def agents_in_question() -> list[MiniAgent]:
-    """A thread that a tool starts does not inherit AGENT, so it may belong to any agent at work."""
-    return [agent] if (agent := AGENT.get()) else list(filter(None, AT_WORK[:]))
+def split_thinking(text: str) -> tuple[str, str]:
+    """Return the thinking that a model's text starts with, if any, and the rest."""
+    if not ("think>" in text and (found := re.match(f"(?s){IN_TAGS}|{UNOPENED}", text))):
+        return "", text
+    return (found[1] or found[2] or "").strip(), text[found.end() :].strip()
 
 
-class Guards:
-    """What the guards record about one agent."""
-
-    def __init__(self) -> None:
-        self.threads: list[int] = []  # Those that are in a run. The first has the right to be.
-        self.reading_calls: set[str | None] = set()  # The ids of calls that read a file.
-
-    @contextmanager
-    def one_run_at_a_time(self) -> Iterator[None]:
-        """Refuse a second thread, which would mix its person's messages with the first one's."""
-        thread = threading.get_ident()
-        self.threads.append(thread)
-        try:
-            if self.threads[0] != thread:
-                raise AgentError("This agent is in a run. Make an agent for each conversation.")
-            yield
-        finally:
-            self.threads.remove(thread)
-
-
-THINKING = re.compile(  # "<think>Hmm.</think>Yes." Some servers leave out the opening tag.
-    r"(?s)\s*<think>(.*?)(?:</think>|\Z)|(?!\s*\{)((?:(?!<think>).)*?)(?<=[\n.!?])</think>"
-)
-
-
-def tidy_reply(reply: Message, history: list[Message], tools: Iterable[str] = ()) -> Message:
-    """Give a reply the usual shape, or raise if it is neither an answer nor a call."""
-    reply = tidy({"role": "assistant", **reply}, history)
+def usable_reply(reply: Message, history: list[Message], tools: Iterable[str]) -> Message:
+    """Put a reply in the usual shape. Raise if it is neither an answer nor a call."""
+    reply = usual_shape(reply, history)
     if is_answer(reply) and not (reply.get("content") or "").strip():
         raise BadReply("The model's reply was empty. Ask again, or try another model.")
     if is_answer(reply) and is_call_as_text(reply["content"], tools):
-        raise BadReply("The model wrote a call as text. Wrap it in extras.react.react (--react).")
+        raise BadReply(f"The model wrote a call as text; {USE_REACT}.")
     return reply
 
 
-def tidy(reply: Message, history: list[Message]) -> Message:
-    """Move thinking out of the text, and give each call one shape and an id of its own."""
-    text = reply.get("content") or ""
-    if "think>" in text and (thinking := THINKING.match(text)):
-        reply["reasoning"] = (thinking[1] or thinking[2] or "").strip()
-        reply["content"] = text[thinking.end() :].strip() or None
+def usual_shape(reply: Message, history: Iterable[Message] = ()) -> Message:
+    """Move thinking out of the text, and give each call all its parts and its own id."""
+    reply = {"role": "assistant", **reply}
+    thinking, rest = split_thinking(text := reply.get("content") or "")
+    if rest != text:
+        reply |= {"reasoning": thinking, "content": rest or None}
     used = {message.get("tool_call_id") for message in history} | {None, ""}
-    for call in reply.pop("tool_calls", None) or []:  # Models leave out or repeat any part of one.
+    for call in reply.pop("tool_calls", None) or []:
         call_id = call.get("id")
         while call_id in used:
             call_id = portable_id(f"{call_id} {len(used)}")
         used.add(call_id)
-        function = call.get("function") or {}
-        arguments = function.get("arguments") or "{}"
+        given = call.get("function") or {}
+        arguments = given.get("arguments") or "{}"
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        function = {"name": function.get("name") or "unnamed", "arguments": text}
-        call = {"id": call_id, "type": "function", "function": function, **pick(call, *PRIVATE)}
-        reply.setdefault("tool_calls", []).append(call)
+        function = {"name": given.get("name") or "unnamed", "arguments": text}
+        whole = {"id": call_id, "type": "function", "function": function}
+        reply.setdefault("tool_calls", []).append(whole | pick(call, *PRIVATE))
     return reply
 
 
+CALL_WRAPPING = re.compile(r"```\w*|</?tool_call>|<\|\w+\|>|\[TOOL_CALLS\]")
+CALL_NAME = re.compile(r'"name":\s*"([\w-]+)"')  # "name": "calculator"
+
+
 def is_call_as_text(text: str, tools: Iterable[str]) -> bool:
-    """Spot a reply that starts or ends with {"name": "one of our tools", "arguments": ...}."""
-    bare = re.sub(r"```\w*|</?tool_call>|<\|\w+\|>|\[TOOL_CALLS\]", "", text).strip(" \r\n[]")
-    if not (bare.startswith("{") or bare.endswith("}")):
-        return False
-    names = re.findall(r'"name":\s*"([\w-]+)"', bare)
-    return bool(set(names) & set(tools) and re.search(r'"(arguments|parameters)":', bare))
+    """Spot a reply that starts or ends with {"name": "our tool", "arguments": ...}."""
+    bare = CALL_WRAPPING.sub("", text).strip(" \r\n[]")
+    is_json = bare.startswith("{") or bare.endswith("}")
+    has_arguments = '"arguments":' in bare or '"parameters":' in bare
+    return is_json and has_arguments and bool({*CALL_NAME.findall(bare)} & {*tools})
+
+
+def is_prompt(message: Message) -> bool:
+    """Tell whether the person said this. What a wrapper says is marked as an aside."""
+    return message["role"] == "user" and not message.get("aside")
+
+
+def current_turn(messages: list[Message]) -> list[Message]:
+    """Return the latest prompt, and all that has followed it."""
+    starts = (at for at in reversed(range(len(messages))) if is_prompt(messages[at]))
+    return messages[next(starts, 0) :]
 
 
 def waiting_calls(messages: list[Message]) -> list[Json]:
     """Return the calls in the model's latest reply that have no result yet."""
-    done = set()
-    for message in reversed(messages):
-        if message["role"] != "tool":
-            return [call for call in message.get("tool_calls") or [] if call["id"] not in done]
-        done.add(message["tool_call_id"])
-    return []
+    results = takewhile(lambda message: message["role"] == "tool", reversed(messages))
+    done = [result["tool_call_id"] for result in results]
+    calls = messages[-1 - len(done)].get("tool_calls") or []
+    return [call for call in calls if call["id"] not in done]
 
 
 def close_turn(messages: list[Message]) -> list[Message]:
-    """Return what an interrupted turn lacks. Providers refuse a new prompt in the middle of one."""
+    """Return what an interrupted turn lacks. Providers refuse a prompt in mid-turn."""
     if not messages or messages[-1]["role"] == "system" or is_answer(messages[-1]):
         return []
-    skipped = [tool_message(call, failure("not run.")) for call in waiting_calls(messages)]
-    return [*skipped, {"role": "assistant", "content": "(Stopped before answering.)"}]
+    ends = [tool_message(call, failure("not run.")) for call in waiting_calls(messages)]
+    return [*ends, {"role": "assistant", "content": "(Stopped before answering.)"}]
 
 
 def next_batch(agent: MiniAgent) -> list[Json]:
-    """Return the next waiting call, or the next several if they may run at the same time."""
+    """Return the next waiting call, or several if they may run at the same time."""
     calls = waiting_calls(agent.messages)[:MAX_THREADS]
+    if len(calls) < 2 or threading.current_thread().name == ASYNC_THREAD:
+        return calls[:1]
     safe = {name for name, tool in agent.tools.items() if tool.parallel}
-    if len(calls) > 1 and knows_a_file(agent):
-        safe.discard("web_search")  # Only the main thread can ask a person.
-    return list(takewhile(lambda call: call["function"]["name"] in safe, calls)) or calls[:1]
+    # A search may have to ask the person, which only the main thread can.
+    safe -= {"web_search"} if has_read_a_file(agent) else set()
+    together = takewhile(lambda call: call["function"]["name"] in safe, calls)
+    return list(together) or calls[:1]
 
 
-# Async tools all run on one lasting event loop, so that they can share a client. While we wait,
-# any loop of the caller's stands still, and a tool that needs that loop would wait for ever.
-BLOCKED: ContextVar[frozenset[Any]] = ContextVar("blocked", default=frozenset())
-TASKS: ContextVar[list[Future[Any]] | None] = ContextVar("tasks", default=None)
-OUR_LOOPS: list[asyncio.AbstractEventLoop] = []  # More than one only if async tools are nested.
-LOOP_LOCK = threading.Lock()
+def run_together(agent: MiniAgent, run: Function, *columns: list[Json]) -> None:
+    """Do `run(call, result)` for each pair, all at once. The first stays in this thread."""
 
+    def run_one(call: Json, result: Message) -> None:
+        before, results = stray_reads, (*in_scope("results", ()), result)
+        scoped(**shared, results=results, approved=None).run(run, call, result)
+        if stray_reads != before:
+            result["from_file"] = True
 
-def blocked_loops() -> frozenset[Any]:
-    with suppress(RuntimeError):
-        return BLOCKED.get() | {asyncio.get_running_loop()}
-    return BLOCKED.get()
-
-
-def run_together(func: Function, *columns: list[Any]) -> None:
-    """Like map(), but all at once. The first call stays in this thread."""
     first, *others = zip(*columns, strict=True)
-    if not others:
-        return func(*first)  # type: ignore[no-any-return]
-    tasks: list[Future[Any]] = []
-    with setting(TASKS, tasks), setting(BLOCKED, blocked_loops()):
-        try:
-            futures = [in_thread(func, *arguments) for arguments in others]
-            func(*first)
-            for future in futures:
-                future.result()
-        finally:
-            for task in tasks:  # After Ctrl-C, stop the async tools of the other threads too.
-                task.cancel()
+    with ExitStack() as at_the_end:
+        shared = {"agent": agent, "base_dir": agent.base_dir, "at_the_end": at_the_end}
+        futures = [in_thread(run_one, *pair) for pair in others]
+        run_one(*first)
+        wait(futures)
 
 
 def in_thread(func: Function, *args: Any) -> Future[Any]:
-    """Start `func(*args)` in the background. Call `.result()` on what comes back to wait for it."""
-    pool = ThreadPoolExecutor(1)
-    future = pool.submit(copy_context().run, func, *args)
-    pool.shutdown(wait=False)
-    return future
+    """Start `func(*args)` in the background. `.result()` waits for what it returns."""
+    return ThreadPoolExecutor(1).submit(copy_context().run, func, *args)
+
+
+STARTING_LOOP = threading.Lock()
 
 
 @cache
-def event_loop(depth: int) -> asyncio.AbstractEventLoop:
-    OUR_LOOPS.append(loop := asyncio.new_event_loop())
-    threading.Thread(target=loop.run_forever, daemon=True).start()
+def event_loop() -> asyncio.AbstractEventLoop:
+    """All async tools run on this one lasting loop, so that they can share a client."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name=ASYNC_THREAD, daemon=True).start()
     return loop
-
-
-async def without_exit(coroutine: Any) -> Any:
-    try:
-        return await coroutine
-    except (SystemExit, KeyboardInterrupt) as error:  # Either would end the loop's thread.
-        raise RuntimeError(repr(error)) from None
 
 
 def wait_for(coroutine: Any) -> Any:
     """Run a coroutine to its end. Ctrl-C cancels it."""
-    blocked = blocked_loops()
-    with LOOP_LOCK, setting(BLOCKED, blocked):
-        loop = event_loop(len(blocked.intersection(OUR_LOOPS)))
-        task = asyncio.run_coroutine_threadsafe(without_exit(coroutine), loop)
-    try:
-        if (tasks := TASKS.get()) is not None:
-            tasks.append(task)
-        if blocked.difference(OUR_LOOPS) and not wait([task], MAX_BLOCKED_SECONDS).done:
-            raise TimeoutError(
-                f"cancelled after {MAX_BLOCKED_SECONDS} s, as the caller's event loop is blocked. "
-                "Use `await asyncio.to_thread(agent.run, prompt)`."
-            )
+
+    async def without_exit() -> Any:
+        try:
+            return await coroutine
+        except (SystemExit, KeyboardInterrupt) as error:  # Either would end the loop.
+            raise RuntimeError(repr(error)) from None
+
+    if threading.current_thread().name == ASYNC_THREAD:  # It would wait for itself.
+        coroutine.close()
+        raise AgentError("In an async tool, await the other, or use asyncio.to_thread.")
+    with STARTING_LOOP:
+        task = asyncio.run_coroutine_threadsafe(without_exit(), event_loop())
+    with ExitStack() as at_the_end:
+        in_scope("at_the_end", at_the_end).callback(task.cancel)
         return task.result()
-    finally:
-        task.cancel()
 
 
 # ---- B. Arguments and results
 
 MAX_RESULT_CHARS, MAX_ITEMS, MAX_REFERENCES, MAX_DEPTH = 20_000, 1_000_000, 10_000, 32
-
-
-def valid_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-        raise ValueError(f"A tool's name must be 1 to 64 letters, digits, _ or -: {name!r}")
-    return name
-
-
-def refuse_name_clash(tool: Tool, tools: dict[str, Tool]) -> None:
-    """Stop a server's tool from quietly taking the place of yours, or the other way round."""
-    if tools.get(tool.name, tool).source != tool.source:
-        raise AgentError(f"Two sources have a tool named {tool.name!r}. Rename one of them.")
+TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # get_price: what every provider allows.
 
 
 def unwrap(func: Any) -> tuple[Any, set[str]]:
-    """Return the function behind any wrappers, and the names that `partial` has bound in it."""
-    bound: set[str] = set()
-    while isinstance(func, Tool | partial) or hasattr(func, "__wrapped__"):
-        bound |= set(func.keywords if isinstance(func, partial) else ())
-        inner = func.checker.function if isinstance(func, Tool) else getattr(func, "func", None)
-        func = getattr(func, "__wrapped__", inner)
-    return func, bound
+    """Return the function behind any wrappers, and the names that `partial` fixed."""
+    fixed: set[str] = set()
+    while isinstance(func, partial) or hasattr(func, "__wrapped__"):
+        fixed |= set(func.keywords if isinstance(func, partial) else ())
+        func = getattr(func, "__wrapped__", None) or func.func
+    return func.function if isinstance(func, Tool) else func, fixed
 
 
 def describe_function(func: Any, details: Json) -> Json:
-    """Fill in the name, description, parameters and `parallel` that `details` does not give."""
+    """Fill in those of a Tool's arguments that `details` does not give."""
     if isinstance(func, Tool):
         return pick(vars(func), "name", "description", "parameters", "parallel") | details
     named = func if hasattr(func, "__name__") else unwrap(func)[0]
@@ -825,48 +797,43 @@ def describe_function(func: Any, details: Json) -> Json:
 
 
 def resolve_hint(hint: Any, func: Any) -> Any:
-    """Look up a type hint that is written as text, as all are under `from __future__`."""
+    """Look up a type hint that is written as text, as under `from __future__`."""
     function = unwrap(func)[0]
-    names = getattr(function, "__globals__", None) or vars(inspect.getmodule(function) or sys)
-    holder = SimpleNamespace(__annotations__={"hint": hint})
+    names = getattr(function, "__globals__", vars(inspect.getmodule(function) or sys))
+    holder = type("Holder", (), {"__annotations__": {"hint": hint}})
     try:
         return get_type_hints(holder, names, include_extras=True)["hint"]
     except NameError as error:
-        raise ValueError(f"Define a tool's types at the top of its module: {error}.") from None
-
-
-def return_schema(func: Any) -> Json:
-    returns = getattr(func, "__annotations__", {}).get("return", Any)
-    return pydantic.TypeAdapter(resolve_hint(returns, func)).json_schema()
+        raise ValueError(f"Define types at the top of its module: {error}.") from None
 
 
 def signature_type(func: Function) -> Any:
-    """Turn `def add(a: int, b: int = 1)` into the type of a dict with those two keys."""
-    fields, extra, bound = {}, "forbid", unwrap(func)[1]
+    """Turn `def add(a: int, b: int = 1)` into the type of a dict with those keys."""
+    fields, closed, fixed = {}, True, unwrap(func)[1]
     for name, parameter in inspect.signature(func).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
-            extra = "allow"
+            closed = False
         elif parameter.kind in (parameter.POSITIONAL_ONLY, parameter.VAR_POSITIONAL):
-            raise ValueError(f"A model passes arguments by name, which {name!r} does not allow.")
-        elif name not in bound:
+            raise ValueError(f"A model passes arguments by name, but {name!r} has none.")
+        elif name not in fixed:
             fields[name] = parameter_type(parameter, func)
-    return dict_type(fields, extra)
+    return dict_type(fields, closed)
 
 
 def parameter_type(parameter: inspect.Parameter, func: Function) -> Any:
     default, hint = parameter.default, parameter.annotation
     hint = Any if hint is parameter.empty else resolve_hint(hint, func)
-    for note in getattr(hint, "__metadata__", ()):  # Annotated[int, "in minutes"]
-        hint = Annotated[hint, pydantic.Field(description=note)] if isinstance(note, str) else hint
-    if default is parameter.empty or isinstance(default, FieldInfo):
+    for note in getattr(hint, "__metadata__", ()):
+        if isinstance(note, str):  # Annotated[int, "in minutes"]
+            hint = Annotated[hint, pydantic.Field(description=note)]
+    if default is parameter.empty or isinstance(default, pydantic.fields.FieldInfo):
         return hint if default is parameter.empty else Annotated[hint, default]
-    if hint is Any:  # With no type to refuse it, a null would replace the default.
-        hint = Annotated[Any, pydantic.AfterValidator(lambda got: default if got is None else got)]
-    return Annotated[hint, pydantic.Field(default_factory=lambda: default)]  # Itself, not a copy.
+    # A factory gives the default itself, where pydantic would make a copy.
+    return Annotated[hint, pydantic.Field(default_factory=lambda: default)]
 
 
-class PublicSchema(GenerateJsonSchema):
-    """Leaves out defaults, since one can be a secret, and titles, which only repeat the names."""
+class PublicSchema(pydantic.json_schema.GenerateJsonSchema):
+    """Leaves out defaults, which can be secrets, and titles, which repeat the names."""
 
     def default_schema(self, schema: Any) -> Any:
         return self.generate_inner(schema["schema"])
@@ -875,33 +842,22 @@ class PublicSchema(GenerateJsonSchema):
         return False
 
 
-class Checker:
-    """Checks a tool's arguments. Pydantic does that by Python types, so a schema becomes a type."""
-
-    def __init__(self, parameters: Any, func: Function) -> None:
-        self.function, self.bound = unwrap(func)
-        try:
-            if isinstance(parameters, dict):
-                self.schema = {"type": "object", "properties": {}, **inline(parameters)}
-                self.adapter = pydantic.TypeAdapter[Any](schema_type(self.schema))
-            else:
-                self.adapter = pydantic.TypeAdapter(parameters)
-                self.schema = inline(self.adapter.json_schema(schema_generator=PublicSchema))
-        except (pydantic.PydanticUserError, pydantic_core.SchemaError) as error:
-            raise ValueError(
-                f"A model cannot be told how to call {getattr(self.function, '__name__', 'this')}. "
-                "Use types that JSON can hold, and fix other arguments with functools.partial. "
-                + str(error).partition("\n")[0].partition(" Set `")[0]
-            ) from None
-
-    def check(self, arguments: Json) -> Json:
-        if fixed := self.bound.intersection(arguments).difference(self.schema["properties"]):
-            raise TypeError(f"{min(fixed)}: Extra inputs are not permitted")
-        return dict(self.adapter.validate_python(as_intended(arguments, self.schema)))
+def schema_and_validator(parameters: Any, name: str) -> tuple[Json, Function]:
+    """The model needs a JSON Schema, and pydantic a type. Make either from the other."""
+    try:
+        if isinstance(parameters, dict):
+            schema = {"type": "object", "properties": {}, **inline(parameters)}
+            return schema, pydantic.TypeAdapter(schema_type(schema)).validate_python
+        adapter = pydantic.TypeAdapter(parameters)
+        return inline(adapter.json_schema(schema_generator=PublicSchema)), adapter.validate_python
+    except (pydantic.PydanticUserError, pydantic_core.SchemaError) as error:
+        cause = str(error).partition("\n")[0].partition(" Set `")[0]
+        advice = "Use types that JSON can hold, and fix others with functools.partial."
+        raise ValueError(f"A model cannot call {name}. {advice} {cause}") from None
 
 
 def inline(root: Json) -> Any:
-    """Put each definition where its "$ref" is. Some servers drop a "$ref" without a word."""
+    """Put each definition where its "$ref" is. Some servers silently drop a "$ref"."""
     references = count()
 
     def expand(part: Any, inside: tuple[str, ...]) -> Any:
@@ -910,21 +866,18 @@ def inline(root: Json) -> Any:
         if not isinstance(part, dict):
             return part
         if not isinstance(reference := part.get("$ref"), str):
-            return {key: expand(value, inside) for key, value in part.items() if key != "$defs"}
+            return {key: expand(part[key], inside) for key in part if key != "$defs"}
         if next(references) > MAX_REFERENCES:
             raise ValueError(f"The schema has more than {MAX_REFERENCES:,} references.")
-        if reference in inside or len(inside) > MAX_DEPTH:  # A tree would go on for ever.
+        if reference in inside or len(inside) > MAX_DEPTH:  # A tree never ends.
             return {"description": f"Another {reference.rpartition('/')[2]}, as above."}
         target: Any = root
         for key in reference.split("/")[1:]:  # "#/$defs/Address"
-            places = (
-                dict(zip(map(str, count()), target, strict=False))
-                if isinstance(target, list)
-                else target
-            )
-            target = places.get(key) if isinstance(places, dict) else None
+            if isinstance(target, list):
+                target = {str(at): item for at, item in enumerate(target)}
+            target = target[key] if isinstance(target.get(key), dict | list) else {}
         beside = {key: value for key, value in part.items() if key != "$ref"}
-        return expand((target if isinstance(target, dict) else {}) | beside, (*inside, reference))
+        return expand(target | beside, (*inside, reference))
 
     return expand(root, ())
 
@@ -940,85 +893,82 @@ def alternatives(schema: Any) -> list[Json]:
 
 
 def allows_null(schema: Any) -> bool:
+    """Tell whether a schema names null. Anywhere else, a null means "use the default"."""
     forms = alternatives(schema)
-    return any(f.get("type", "null") == "null" and None in f.get("enum", [None]) for f in forms)
+    return any(f.get("type") == "null" or None in f.get("enum", []) for f in forms)
+
+
+BARE_NUMBER = re.compile(r"[-+]?[\d.]+")  # As a date, pydantic reads it as seconds.
 
 
 def as_intended(value: Any, schema: Any) -> Any:
-    """Mend the slips that pydantic would refuse, or misread, anywhere inside `value`."""
+    """Mend the slips that pydantic would refuse, or misread, anywhere in `value`."""
     forms = [form for form in alternatives(schema) if form.get("type") != "null"]
-    if isinstance(value, str) and all(form.get("type") in ("array", "object") for form in forms):
+    kinds = {str(form.get("format") or form.get("type")) for form in forms}
+    if isinstance(value, str) and kinds <= {"array", "object"}:
         with suppress(ValueError):  # "[1, 2]" is a list that was sent as text.
             value = pydantic_core.from_json(value)
     if isinstance(value, list):
-        return [as_intended(item, {"anyOf": [f.get("items") for f in forms]}) for item in value]
+        items = {"anyOf": [form.get("items") for form in forms]}
+        return [as_intended(item, items) for item in value]
     if isinstance(value, dict):
-        mended = {}
+        mended, others = {}, [form.get("additionalProperties") for form in forms]
+        required = [name for form in forms for name in form.get("required", [])]
         for name, item in value.items():
-            fields = [
-                f.get("properties", {}).get(name, f.get("additionalProperties")) for f in forms
-            ]
-            field = {"anyOf": [each for each in fields if each] or [{}]}
-            named = any(name in form.get("properties", {}) for form in forms)
-            if item is not None or allows_null(field) or not named:  # Else: "use the default".
+            named = [f["properties"][name] for f in forms if name in f.get("properties", {})]
+            field = {"anyOf": named or list(filter(None, others)) or [{}]}
+            if item is not None or allows_null(field) or name in required or not named:
                 mended[name] = as_intended(item, field)
         return mended
-    wants_date = forms and all(form.get("format") in ("date", "date-time") for form in forms)
-    if wants_date and re.fullmatch(r"[-+]?[\d.]+", str(value)):  # Pydantic would count seconds.
+    if kinds and kinds <= {"date", "date-time"} and BARE_NUMBER.fullmatch(str(value)):
         if len(str(value)) != len("20240102"):
             raise ValueError(f"{value} is not a date. Write it like 2024-01-02 or 2024-01-02T15:30")
         return date.fromisoformat(str(value)).isoformat()
     return value
 
 
-JSON_TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool, "object": dict}
+JSON_TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool}
 JSON_LIMITS = {  # Pydantic's word for each.
-    "minimum": "ge", "exclusiveMinimum": "gt", "minLength": "min_length", "minItems": "min_length",
-    "maximum": "le", "exclusiveMaximum": "lt", "maxLength": "max_length", "maxItems": "max_length",
+    "minimum": "ge", "exclusiveMinimum": "gt", "maximum": "le", "exclusiveMaximum": "lt",
+    "minLength": "min_length", "maxLength": "max_length",
+    "minItems": "min_length", "maxItems": "max_length",
 }  # fmt: skip
 
 
 def schema_type(schema: Any) -> Any:
-    """Turn a JSON Schema into a type. A rule that we cannot check is left to the function."""
+    """Turn a JSON Schema into a type. A rule that we cannot check is left out."""
     match schema:
-        case {"enum": [_, *_] as values}:
-            spelled = {str(value): value for value in values}  # So that "2" can mean 2.
-            respell = pydantic.BeforeValidator(lambda value: spelled.get(str(value), value))
+        case {"enum": [_, *_]} | {"const": _}:
+            values = schema.get("enum") or [schema["const"]]
+            spelled = {str(value): value for value in values}  # So "2" can mean 2.
+            respell = pydantic.BeforeValidator(lambda got: spelled.get(str(got), got))
             return Annotated[Literal[tuple(values)], respell]
-        case {"const": value}:
-            return Literal[value]
         case {"properties": properties} if schema.get("type", "object") == "object":
             fields: Json = dict.fromkeys(schema.get("required", []), Any)
-            fields |= {name: schema_type(field) for name, field in properties.items()}
-            for name in fields.keys() - schema.get("required", []):
-                fields[name] = NotRequired[fields[name]]
-            closed = schema.get("additionalProperties") is False
-            return dict_type(fields, "forbid" if closed else "allow")
+            for name, field in properties.items():
+                kind = schema_type(field)
+                fields[name] = kind if name in fields else NotRequired[kind]
+            return dict_type(fields, schema.get("additionalProperties") is False)
         case {"anyOf": [_, *_]} | {"oneOf": [_, *_]} | {"type": [_, *_]}:
             return Union[tuple(map(schema_type, alternatives(schema)))]  # noqa: UP007
-        case {"type": "null"}:
-            return None
         case {"type": str(kind)}:
             item: Any = schema_type(schema.get("items"))
-            plain = list[item] if kind == "array" else JSON_TYPES.get(kind, Any)
-            given = {key: limit for key, limit in schema.items() if type(limit) in (int, float)}
-            limits = {word: given[key] for key, word in JSON_LIMITS.items() if key in given}
-            with suppress(
-                KeyError, re.error
-            ):  # JavaScript's patterns, like \p{L}, may not compile.
+            plain = {**JSON_TYPES, "object": dict, "array": list[item], "null": None}.get(kind, Any)
+            given = [key for key in JSON_LIMITS if type(schema.get(key)) in (int, float)]
+            limits = {JSON_LIMITS[key]: schema[key] for key in given}
+            with suppress(KeyError, re.error):  # JavaScript's \p{L} does not compile.
                 limits["pattern"] = re.compile(schema["pattern"])
-            return Annotated[plain, pydantic.Field(**limits)]
+            return Annotated[plain, pydantic.Field(**limits)] if plain else None
     return Any
 
 
-def dict_type(fields: Json, extra: Any) -> Any:
-    config = pydantic.ConfigDict(
-        extra=extra, coerce_numbers_to_str=True, allow_inf_nan=False, regex_engine="python-re"
-    )
-    return pydantic.with_config(config)(TypedDict("Arguments", fields))  # type: ignore[operator]
+def dict_type(fields: Json, closed: bool) -> Any:
+    config: Any = {"extra": "forbid" if closed else "allow", "regex_engine": "python-re"}
+    config |= {"coerce_numbers_to_str": True, "allow_inf_nan": False}
+    return pydantic.with_config(config)(TypedDict("Arguments", fields))  # type: ignore
 
 
-def finish(result: Any) -> Any:
+def run_to_the_end(result: Any) -> Any:
     """Do the work that calling an async function or a generator has only promised."""
     if inspect.iscoroutine(result):
         result = wait_for(result)
@@ -1032,38 +982,36 @@ def finish(result: Any) -> Any:
 
 
 async def collect(items: AsyncIterator[Any]) -> list[Any]:
-    collected = []
-    async for item in items:
-        collected.append(item)
-        if len(collected) > MAX_ITEMS:
-            break
-    return collected
+    """Do `list(islice(...))` for async. `anext` gives `...` when none is left."""
+    found: list[Any] = []
+    while len(found) <= MAX_ITEMS and (item := await anext(items, ...)) is not ...:
+        found.append(item)
+    return found
 
 
 def as_text(result: Any) -> str:
-    """Turn a tool's result into what the model reads: text, without keys, and not too long."""
-    result = result.to_csv() if hasattr(result, "to_csv") else result  # A pandas table.
-    text = result if isinstance(result, str) else pydantic_core.to_json(result, fallback=as_data)
-    text = shorten(hide_keys(text if isinstance(text, str) else text.decode()), MAX_RESULT_CHARS)
+    """Turn a result into what the model reads: text, without keys, and not too long."""
+    text = result.to_csv() if hasattr(result, "to_csv") else result  # A pandas table.
+    if not isinstance(text, str):
+        text = pydantic_core.to_json(text, fallback=as_data).decode()
+    text = shorten(hide_keys(text), MAX_RESULT_CHARS)
     return Failure(text) if isinstance(result, Failure) else text or "(no output)"
 
 
 def as_data(value: Any) -> Any:
-    """Return all the data of an object that JSON has no form for. Its str() may show only part."""
-    if hasattr(value, "to_csv"):
-        return value.to_csv()
-    if hasattr(value, "tolist"):  # An array.
-        return value.tolist()
+    """Return all the data of an object that JSON has no form for."""
+    for method in ("to_csv", "tolist"):  # A table, or an array.
+        if hasattr(value, method):
+            return getattr(value, method)()
     if hasattr(value, "keys"):  # A database row.
         return dict(value)
-    if re.search(r" at 0x|\.\.\.|…", str(value)):
-        kind = type(value).__name__
-        raise TypeError(f"the tool ran, but it must return text, a list or a dict, not a {kind}")
+    if any(sign in str(value) for sign in (" at 0x", "...", "…")):  # Only a part shows.
+        raise TypeError(f"the tool ran, but must return text, a list or a dict, not {type(value)}")
     return str(value)
 
 
 def explain(error: BaseException) -> str:
-    """Say what went wrong. For bad arguments, that is a phrase for each: "b: Field required"."""
+    """Say what went wrong. Each bad argument gets a phrase: "b: Field required"."""
     if not isinstance(error, pydantic.ValidationError):
         return str(error)
     return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
@@ -1071,193 +1019,188 @@ def explain(error: BaseException) -> str:
 
 # ---- C. Where servers differ
 
-# A refusal names the field at fault, and some we can do without. None leaves a field out.
-JSON_OBJECT = {"type": "json_object"}
-FIXES: list[tuple[str, str, Any, Json]] = [
-    # (if the refusal says, and the request has this field, of this "type", from now on send)
-    ("temperature", "temperature", None, {"temperature": None}),
-    ("stream_options", "stream_options", None, {"stream_options": None}),
-    ("reasoning_effort", "tools", None, {"reasoning_effort": "none"}),
-    ("response.format", "response_format", "json_schema", {"response_format": JSON_OBJECT}),
-    ("response.format", "response_format", "json_object", {"response_format": None}),
-]
-OUT_OF_RANGE = (
-    re.compile(  # "temperature must be at most 2" is the user's slip, not a refused field.
-        r"(?=.*temperature).*(range|between|m(ax|in)imum|at (most|least)|(less|greater) than)"
-    )
-)
-ADVICE = {  # What to do about any other failure. The first match is shown.
-    r"HTTP 40[13]|api.key": "check the API key, and set it in the same place as any base URL",
-    r"context(?! deadline)|too (large|long)": "shorten the input, or use extras.context.trim",
-    r"tools.*reasoning_effort|v1/responses|'none'": 'use model="responses:NAME", or else --react',
-    r"support.*\btool|\btool.*support": "wrap it in extras.react.react (--react)",
+# Servers refuse parts of a request that we can do without. Here is each such part, with
+# the words that a refusal of it holds. `Connection.mended` says what is sent instead.
+FORMAT_FIELD = r"(response|text).format"  # The second is the Responses API's name for it.
+REFUSABLE = {"json_schema": FORMAT_FIELD, "json_object": FORMAT_FIELD}
+REFUSABLE |= {n: n for n in ("temperature", "stream_options", "grammar", "reasoning_effort")}
+# "temperature must be at most 2" is the user's slip, and not a field that is refused.
+OUT_OF_RANGE = re.compile(r"range|between|m(ax|in)imum|at (most|least)|(less|greater) than")
+USE_REACT = "wrap it in extras.react.react (--react)"
+ADVICE = {  # What to do about any other failure, by what it says. The first match counts.
+    r"HTTP 40[13]|api.key": "check the API key, and set it where you set any base URL",
+    r"context(?! deadline)|too (large|long)": "send less, or use extras.context.trim",
+    r"tools.*reasoning_effort|v1/responses|'none'": 'use "responses:NAME", or --react',
+    r"support.*\btool|\btool.*support": USE_REACT,
     r"HTTP 404|model.*not": "check the model's name and the base URL",
-    r"HTTP 4(02|29)": "check your quota, or try again later",
+    r"HTTP 4(02|29)|rate_limit": "check your quota, or try again later",
     r"timed out": "if it is only slow, use OpenAILLM(timeout=SECONDS)",
     r"connection": "check that the server is running at that address",
     r"HTTP 4(00|22)": "check the options that you gave",
-    r"": "try again",
 }
 # The reasons for a cut reply are an open set, so we list those for a whole one.
 WHOLE = "stop tool_calls tool_use function_call end_turn stop_sequence eos eos_token completed"
-# A model's reasoning state. The server that wrote it wants it back; any other may refuse it.
+# A model's reasoning state. Its own server wants it back; any other may refuse it.
 PRIVATE = ("extra_content", "reasoning_content", "reasoning_details")
 # Gemini wants that state even on another model's calls, and takes this in its place.
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
-# Headers in which the SDK would tell each server about your machine.
-TELEMETRY = "Lang Package-Version OS Arch Runtime Runtime-Version Async Retry-Count Read-Timeout"
-CLIENT_OPTIONS = ("timeout", "max_retries", "http_client", "default_headers", "default_query")
-OLLAMA_TOKENS = 4096
-
-# A model's options are plain JSON. So the extras that need a function to be called leave it here.
-ON_REQUEST: ContextVar[tuple[Function, ...]] = ContextVar("on_request", default=())  # spy.py
-READ_STREAM: ContextVar[Function | None] = ContextVar("read_stream", default=None)  # streaming/
+FOR_CLIENT = ("timeout", "max_retries", "http_client", "default_headers", "default_query")
+SECRET_HEADER = re.compile("auth|key|token|secret", re.IGNORECASE)  # "api-key"
+# This machine: http://localhost:8080/v1, or http://127.0.0.1/v1
+LOOPBACK = re.compile(r"(?i)\w+://([^/]*@)?(localhost|127[.\d]+|0(\.0){3}|\[::1\])([:/]|$)")
+URL = re.compile(r"https?://([^/]*@)?([^/:]+|\[.+\])(:\d+)?(/\S*)?")  # http://me@host:80/v1
+CHAT, OLLAMA_TOKENS = "chat/completions", 4096
 
 
 class Connection:
-    """The way to one server. It opens at the first request, so building an agent needs no key."""
+    """The way to one server. It opens at the first request, and needs no key till then."""
 
-    def __init__(self, model: str | None, url: str | None, key: str | None, options: Json) -> None:
-        self.given, self.options = (model, url, key), options
+    def __init__(self, model: Any, url: Any, key: Any, options: Json, api: str = CHAT):
+        self.given, self.options, self.api = (model, url, key), options, api
         self.client: Any = None
 
     @cached_property
     def extra(self) -> Model | None:
-        """The model from extras/ that the name stands for, if it is one of those two."""
+        """The model from extras/ that the name stands for, if it is one of those."""
         model, url, key = self.given
-        kind, _, name = (model or settings().get("OPENAI_MODEL", "")).partition(":")
+        kind, _, name = (model or read_settings().get("OPENAI_MODEL", "")).partition(":")
         if kind != "responses" and (kind != "local" or url):
             return None
         if not __package__:
-            raise AgentError(f"{kind!r} needs the whole mini_agent package, not only agent.py.")
+            raise AgentError(f"{kind!r} needs the whole mini_agent package.")
         from .extras import local, responses
 
         if kind == "local":
             return partial(local.local_model(name), **self.options)
-        return responses.responses(model, url, key, **self.options)
+        return responses.responses(*self.given, **self.options)
 
     def open(self) -> Connection:
-        if self.client:
-            return self
-        self.provider, self.model, self.url, key = find_provider(*self.given)
-        import openai  # Here, not at the top, because it takes half a second.
-
-        self.name = server_name(self.model, self.url)
-        options: Json = {"timeout": 120, "on_retry": stop_on_timeout}
-        options |= pick(self.options, *CLIENT_OPTIONS)
-        client = openai.OpenAI(base_url=self.url, api_key=key or "none", **options)
-        if self.url.rstrip("/") != PROVIDERS["openai"][0]:  # The SDK would send these to anyone.
-            client.organization = client.project = None
-            client._custom_headers = options.get("default_headers", {})
-        # A whole URL and fewer headers save the SDK a sixth of its work in each request.
-        self.address = str(client.base_url.copy_with(path=client.base_url.path)).partition("?")
-        self.omitted = {f"X-Stainless-{name}": openai.omit for name in TELEMETRY.split()}
-        known_to_refuse = self.model.startswith(("gpt-5.6", "gpt-6"))
-        self.fixes = [fix for fix in FIXES if known_to_refuse and fix[0] == "reasoning_effort"]
-        self.client = client
+        if not self.client:
+            self.provider, self.model, self.url, key = find_provider(*self.given)
+            self.name = server_name(self.model, self.url)
+            self.refused = ["reasoning_effort"] * self.model.startswith(("gpt-5.6", "gpt-6"))
+            self.client = new_client(self.url, key, pick(self.options, *FOR_CLIENT))
         return self
 
-    def post(self, endpoint: str, request: Json) -> Any:
-        """Send a request, mend it if the server says how, and return the response."""
+    def post(self, request: Json, respell: Function = dict) -> Any:
+        """Send a request, and mend it if the server says how. Return the response.
+
+        It is always in Chat Completions' words. `respell` puts it into another API's.
+        """
         import openai
 
-        request = {k: v for k, v in self.options.items() if k not in CLIENT_OPTIONS} | request
+        request = {k: v for k, v in self.options.items() if k not in FOR_CLIENT} | request
         request |= request.pop("extra_body", None) or {}
-        for _attempt in range(len(FIXES) + 1):
-            body = self.fixed(request, endpoint)
+        if in_scope("read_stream"):
+            request |= {"stream": True, "stream_options": {"include_usage": True}}
+        for _attempt in range(len(REFUSABLE)):
             try:
-                return self.send(endpoint, body)
+                return self.send(respell(self.mended(request)), request)
             except (openai.OpenAIError, CancelledError, json.JSONDecodeError) as error:
                 why = describe(error)
-                if getattr(error, "code", None) in ("tool_use_failed", "json_validate_failed"):
-                    # Groq reports the model's own bad reply this way. Let the model try again.
-                    trace("retry", why)
-                    complaint = {"role": "user", "content": f"Error: {why}"}
-                    request["messages"] = [*request.get("messages", []), complaint]
-                elif not self.learn(why, body):
-                    break
-        self.client = None  # The next call reads the settings again, so a corrected key works.
-        advice = next(tip for sign, tip in ADVICE.items() if re.search(sign, why, re.I))
+            if "tool_use_failed" in why or "json_validate_failed" in why:
+                trace("retry", why)  # Groq reports the model's own bad reply this way.
+                complaint = {"role": "user", "content": f"Error: {why}"}
+                request["messages"] = [*request["messages"], complaint]
+            elif not self.learn(why, request):
+                break
+        self.client = None  # The next call reads the settings, so a corrected key works.
+        advice = next((ADVICE[sign] for sign in ADVICE if re.search(sign, why, re.I)), "try again")
         raise AgentError(f"{self.name} failed ({why:.600}); {advice}.")
 
-    def fixed(self, request: Json, endpoint: str) -> Json:
-        chat, request = endpoint == "chat/completions", dict(request)
-        if READ_STREAM.get():
-            request |= {"stream": True, "stream_options": {"include_usage": True} if chat else None}
-        for fix in self.fixes:
-            if applies(fix, request) and (chat or fix[1] != "tools"):
-                request |= fix[-1]
-        return {name: value for name, value in request.items() if value not in (None, [])}
+    def mended(self, request: Json, *also_refused: str) -> Json:
+        """Return the request without the parts that this server refuses."""
+        body = dict(request)
+        for part in (*self.refused, *also_refused):
+            if part == "reasoning_effort":  # Some take tools only if they do not reason.
+                if body.get("tools") and self.api == CHAT:
+                    body.setdefault(part, "none")
+            elif part == (body.get("response_format") or {}).get("type"):
+                body["response_format"] = {"type": "json_object"} if part == "json_schema" else None
+            else:
+                body[part] = None
+        return {name: body[name] for name in body if body[name] not in (None, [])}
 
     def learn(self, why: str, request: Json) -> bool:
-        """Adopt the fix that a refusal points to, if there is one, and say so."""
-        mendable = re.match("HTTP 4(00|22)", why) and not OUT_OF_RANGE.match(why)
-        for fix in FIXES if mendable else []:
-            if fix not in self.fixes and re.search(fix[0], why) and applies(fix, request):
-                notice(f"{self.name} refused a request ({why:.200}), so it now gets {fix[-1]}.")
-                self.fixes = sorted([*self.fixes, fix], key=FIXES.index)
+        """Give up the part that a refusal points to, if there is one, and say so."""
+        users_slip = "temperature" in why and OUT_OF_RANGE.search(why)
+        mendable = why.startswith(("HTTP 400", "HTTP 422")) and not users_slip
+        for part, words in REFUSABLE.items() if mendable else ():
+            if re.search(words, why) and self.mended(request, part) != self.mended(request):
+                notice(f"{self.name} refused a request ({why:.200}), so {part} is off now.")
+                self.refused.append(part)
                 return True
         return False
 
-    def send(self, endpoint: str, request: Json) -> Any:
+    def send(self, body: Json, request: Json) -> Any:
         import openai
 
-        headers = request.pop("extra_headers", {})
-        for name, value in [*self.options.get("default_headers", {}).items(), *headers.items()]:
-            if re.search("(?i)auth|key|token|secret", name):
+        headers, query = body.pop("extra_headers", {}), body.pop("extra_query", {})
+        for name, value in (self.options.get("default_headers", {}) | headers).items():
+            if SECRET_HEADER.search(name):
                 learn_key(str(value).removeprefix("Bearer "))
-        how = {"headers": self.omitted | headers, "params": request.pop("extra_query", {})}
-        for listener in ON_REQUEST.get():
-            listener(request, self)
+        unwanted = {f"X-Stainless-{n}": openai.omit for n in ("Retry-Count", "Read-Timeout")}
+        for watch in in_scope("watchers", ()):
+            watch(body, self)
         try:
-            body = pydantic_core.to_json(request)  # Three times as fast as json.dumps.
-        except ValueError:  # Half an emoji in one message would fail every request from now on.
-            body = json.dumps(request, ensure_ascii=False).encode(errors="replace")
-        # post() is what client.chat.completions.create() calls, but it deals in plain JSON.
-        url = "{}{endpoint}{}{}".format(*self.address, endpoint=endpoint)
-        post = partial(self.client.post, url, content=body, cast_to=str, options=how)
-        if read_stream := READ_STREAM.get():
-            response = read_stream(post(stream=True, stream_cls=openai.Stream[object]), request)
+            data = pydantic_core.to_json(body)  # Three times as fast as json.dumps.
+        except ValueError:  # Half an emoji in one message would fail every request.
+            data = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        # client.chat.completions.create() calls this too, but here all is plain JSON.
+        how = {"headers": unwanted | headers, "params": query}
+        post = partial(self.client.post, self.api, content=data, cast_to=str, options=how)
+        if read_stream := in_scope("read_stream"):
+            chunks = post(stream=True, stream_cls=openai.Stream[object])
+            response = read_stream(chunks, request, self.api)
         else:
             response = json.loads(post())
-        wanted = "choices" if endpoint == "chat/completions" else "status"
-        if not (isinstance(response, dict) and response.get(wanted)):
+        fields = response if isinstance(response, dict) else {}
+        if not fields.get("choices") and fields.get("status") in (None, "failed"):
             raise openai.OpenAIError(f"no reply in the response: {cause_of(response)}")
         if self.provider == "ollama":
             self.refuse_if_ollama_cut(request)
         return response
 
     def refuse_if_ollama_cut(self, request: Json) -> None:
-        """Ollama drops what does not fit, even the question, and answers as if all were well."""
-        needed, room = estimate(pick(request, "messages", "input", "tools")), OLLAMA_TOKENS
-        if needed < OLLAMA_TOKENS // 4:
-            return
-        with suppress(Exception):  # It lists the models that it is running on this machine.
-            running = self.client.get(re.sub(r"/v1/?$", "/api/ps", self.url), cast_to=object)
-            sizes = {each["name"]: each["context_length"] for each in running["models"]}
+        """Ollama drops what does not fit, even the question, and answers regardless."""
+        needed, room = estimate(pick(request, "messages", "tools")), OLLAMA_TOKENS
+        with suppress(Exception):  # It lists the models that it is running.
+            address = self.url.rstrip("/").removesuffix("/v1") + "/api/ps"
+            running = self.client.get(address, cast_to=object)["models"]
+            sizes = {each["name"]: each["context_length"] for each in running}
             room = sizes.get(self.model) or sizes.get(f"{self.model}:latest") or room
         if needed > room and not self.model.endswith("cloud"):
-            raise AgentError(
-                f"Ollama gives {self.model} a context of {room:,} tokens, and drops the rest of "
-                f"these {needed:,} or so. Set OLLAMA_CONTEXT_LENGTH, or use extras.context.trim."
-            )
+            loss = f"Ollama has a context of {room:,} tokens, and drops the rest of {needed:,}."
+            raise AgentError(f"{loss} Set OLLAMA_CONTEXT_LENGTH, or use extras.context.trim.")
 
 
-def applies(fix: tuple[str, str, Any, Json], request: Json) -> bool:
-    _, field, kind, change = fix
-    if "reasoning_effort" in change and request.get("reasoning_effort"):
-        return False  # The user chose how hard the model should think, and gets an error instead.
-    return request.get(field) not in (None, []) and (not kind or request[field].get("type") == kind)
+def new_client(url: str, key: str, options: Json) -> Any:
+    """Return an `openai` client that tells this server only what it should know."""
+    import openai  # Here, not at the top, because it takes half a second.
+
+    usual: Json = {"timeout": 120, "on_retry": stop_on_timeout}
+    if LOOPBACK.match(url):  # A proxy would look for the model on its own machine.
+        usual["http_client"] = openai.DefaultHttpxClient(trust_env=False)
+    client = openai.OpenAI(base_url=url, api_key=key or "none", **usual | options)
+    # The SDK describes your machine, and sends your OpenAI headers to any server at all.
+    at_openai = url.rstrip("/") == PROVIDERS["openai"][0]
+    added = client.default_headers.keys() - {"Accept", "Content-Type", "User-Agent"}
+    headers = {name: openai.omit for name in added if "Stainless" in name or not at_openai}
+    given = ({} if at_openai else client.auth_headers) | options.get("default_headers", {})
+    return client.copy(default_headers=headers | given)
+
+
+def server_name(model: str, url: str) -> str:
+    """Name a model and its address, without any password or query in the URL."""
+    return model + URL.sub(r" at \2\3\4", url).partition("?")[0]
 
 
 def outgoing(messages: list[Message], server: Connection) -> list[Message]:
-    """Copy the messages without our own notes, and without what this server would refuse."""
+    """Copy the messages without our own notes, or what this server would refuse."""
     sent, ours = [], False  # `ours`: this server wrote the latest assistant message.
     for message in messages:
         role, content = message["role"], message.get("content")
-        sent.append(
-            out := {"role": role} if content is None else {"role": role, "content": content}
-        )
+        out = {"role": role} if content is None else {"role": role, "content": content}
         if role == "tool":
             call_id = message["tool_call_id"]
             out["tool_call_id"] = call_id if ours else portable_id(call_id)
@@ -1265,25 +1208,26 @@ def outgoing(messages: list[Message], server: Connection) -> list[Message]:
             ours = message.get("server") == server.name
             if calls := message.get("tool_calls"):
                 out["tool_calls"] = [outgoing_call(call, ours, server) for call in calls]
-            if server.provider == "deepseek":  # It wants this even on another model's replies.
+            if server.provider == "deepseek":  # It wants this on any model's replies.
                 out["reasoning_content"] = ""
             if ours and not message.keys().isdisjoint(PRIVATE):
                 out |= pick(message, *PRIVATE)
+        sent.append(out)
     return sent
 
 
 def outgoing_call(call: Json, ours: bool, server: Connection) -> Json:
-    if json_object(call["function"]["arguments"]) is None:  # Some servers parse it, and fail.
+    if json_object(call["function"]["arguments"]) is None:  # Some servers fail on that.
         call = {**call, "function": {**call["function"], "arguments": "{}"}}
     if ours:
         return call
-    foreign = {"id": portable_id(call["id"]), "type": "function", "function": call["function"]}
-    return {**foreign, "extra_content": UNSIGNED} if server.provider == "gemini" else foreign
+    call = {"id": portable_id(call["id"]), "type": "function", **pick(call, "function")}
+    return {**call, "extra_content": UNSIGNED} if server.provider == "gemini" else call
 
 
 def incoming(response: Json, server: Connection) -> Message:
     """Turn a response into a message. Only a whole reply gets through."""
-    choice = response["choices"][0] or {}
+    choice = (response.get("choices") or [{}])[0] or {}
     message = choice.get("message") or {}
     if refusal := message.get("refusal"):
         raise BadReply(hide_keys(f"{server.name} refused: {refusal}"))
@@ -1291,30 +1235,24 @@ def incoming(response: Json, server: Connection) -> Message:
         if reason and str(reason).lower() not in WHOLE.split():
             why = f"{reason} {cause_of(choice.get('error'))}".strip()
             raise BadReply(hide_keys(f"{server.name} was cut off ({why}); ask for less."))
-    reply: Message = {"role": "assistant", "content": text_of(message.get("content")) or None}
+    reply: Message = {"content": text_of(message.get("content")) or None}
     reply |= pick(message, "tool_calls", "reasoning", *PRIVATE) | pick(choice, "logprobs")
-    reply |= pick(response, "model", "usage") | {"provider": server.provider, "server": server.name}
-    return tidy(reply, [])
-
-
-def server_name(model: str, url: str) -> str:
-    """Name a model and its address, without any password or query that the URL holds."""
-    return f"{model} at {re.sub('^.*?//([^/]*@)?|[?].*', '', url)}"
+    reply |= pick(response, "model", "usage")
+    return usual_shape(reply | {"provider": server.provider, "server": server.name})
 
 
 def describe(error: Exception) -> str:
     """Put a failed request in one line: "HTTP 401: Incorrect API key"."""
-    body = error.doc if isinstance(error, json.JSONDecodeError) else getattr(error, "body", None)
-    cause = cause_of(body) or str(error)
-    status = getattr(error, "status_code", None)
-    return " ".join(hide_keys(f"HTTP {status}: {cause}" if status else cause).split()).rstrip(".")
+    body = getattr(error, "body", None) or getattr(error, "doc", None)  # Doc: not JSON.
+    status = f"HTTP {error.status_code}: " if hasattr(error, "status_code") else ""
+    return " ".join(hide_keys(status + (cause_of(body) or str(error))).split()).rstrip(".")
 
 
 def cause_of(body: Any) -> str:
-    """Collect the explanation from an error body. Each provider nests it in its own way."""
+    """Collect the explanation from an error body. Each provider nests it its own way."""
     if isinstance(body, dict):
-        wording = pick(body, "error", "message", "param", "detail", "metadata", "raw", "loc", "msg")
-        body = list(wording.values())
+        keys = ("error", "message", "param", "detail", "metadata", "raw", "loc", "msg")
+        body = list(pick(body, *keys, "code").values())
     if isinstance(body, list):
         return " ".join(filter(None, map(cause_of, body)))
     return str(body or "")
@@ -1323,12 +1261,12 @@ def cause_of(body: Any) -> str:
 def stop_on_timeout(retry: Any) -> None:
     """Let the SDK retry a passing fault, but not triple the wait for a silent server."""
     if retry.reason == "timeout":
-        raise CancelledError("Request timed out.")  # The SDK would swallow an ordinary error.
+        raise CancelledError("Request timed out.")  # It would swallow an ordinary error.
     trace("retry", f"the request failed ({retry.reason}), so it is sent again")
 
 
 def portable_id(call_id: str) -> str:
-    """Respell an id as nine letters and digits, the one form that every provider takes."""
+    """Respell an id as nine letters and digits, the one form that all providers take."""
     return hashlib.sha256(call_id.encode(errors="replace")).hexdigest()[:9]
 
 
@@ -1340,7 +1278,7 @@ def text_of(content: Any) -> str:
 
 
 def estimate(value: Any) -> int:
-    """Guess a token count, on the high side: three bytes a token, but one for each digit."""
+    """Guess a token count, on the high side: three bytes a token, or one digit."""
     data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
     others = len(data.translate(None, b"0123456789"))
     return math.ceil(others / 3) + len(data) - others
@@ -1349,14 +1287,19 @@ def estimate(value: Any) -> int:
 # ---- D. The tools' guards
 
 MAX_EXPRESSION_CHARS, MAX_DIGITS = 1000, 1000
-SYMBOLS = str.maketrans({"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi", "$": "", "#": "?"})
-AMBIGUOUS = {  # Python would give each of these a value, and it might not be the one meant.
-    r"\d,\d{3}\b": "ambiguous comma; write 1500 for one number, or 1, 500 for two",  # max(1,500)
-    r"\d%(?!\d)|% ?[-+] ": "% means remainder; write 15% as 0.15",  # 50% - 10
-    # 2024-10-15, or 15/10/24
-    r"(?<![\d.])((19|20)\d\d([-/])\d\d?\3\d\d?|\d\d?([-/])\d\d?\4(19|20)?\d\d)\b(?!\.)": (
-        "that looks like a date, and I do no dates; if it is a sum, put spaces around each sign"
-    ),
+SYMBOLS = {"^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi", "$": "", "#": "?"}
+BARE_ROOT = re.compile(r"√ ?([\d.]+)")  # √16
+PERCENT_OF = re.compile(r"(^|\(|[\d)] ?[-+] ?)([\d.]+) ?% ?(\*(?!\*)|of)")  # 15% of 80
+PLAIN_NUMBER = re.compile(r"[\d_.]+([eE][-+]?\d{1,3})?")  # 19.99 or 1e6, but not 0x1F
+# Python would give each of the next three a value, and it might not be the one meant.
+THOUSANDS = r"\d,\d{3}\b"  # max(1,500)
+LOOSE_PERCENT = r"\d%(?!\d)|% ?[-+] "  # 50% - 10
+# 2024-10-15, or 15/10/24
+DATE = r"(?<![\d.])((19|20)\d\d([-/])\d\d?\3\d\d?|\d\d?([-/])\d\d?\4(19|20)?\d\d)\b(?!\.)"
+AMBIGUOUS = {
+    THOUSANDS: "ambiguous comma; write 1500 for one number, or 1, 500 for two",
+    LOOSE_PERCENT: "% means remainder; write 15% as 0.15",
+    DATE: "that looks like a date, and I do none; in a sum, put spaces around each sign",
 }
 
 
@@ -1364,10 +1307,9 @@ def as_python(expression: str) -> str:
     """Respell arithmetic as people write it, and refuse what could mean two things."""
     if len(expression) > MAX_EXPRESSION_CHARS:
         raise ValueError(f"the expression is longer than {MAX_EXPRESSION_CHARS} characters")
-    text = " ".join(expression.translate(SYMBOLS).split())
-    text = re.sub(r"√ ?([\d.]+)", r"√(\1)", text).replace("√", "sqrt")
-    # "15% of 80" is clear where a term begins.
-    text = re.sub(r"(^|\(|[\d)] ?[-+] ?)([\d.]+) ?% ?(\*(?!\*)|of)", r"\1\2 / 100 *", text)
+    text = " ".join(expression.translate(str.maketrans(SYMBOLS)).split())
+    text = BARE_ROOT.sub(r"√(\1)", text).replace("√", "sqrt")
+    text = PERCENT_OF.sub(r"\1\2 / 100 *", text)
     for pattern, advice in AMBIGUOUS.items():
         if re.search(pattern, text):
             raise ValueError(advice)
@@ -1376,22 +1318,25 @@ def as_python(expression: str) -> str:
 
 def exact_number(node: ast.expr, text: str) -> Any:
     written = str(ast.get_source_segment(text, node))
-    if not re.fullmatch(r"[\d_.]+([eE][-+]?\d{1,3})?", written):
+    if not PLAIN_NUMBER.fullmatch(written):
         raise ValueError(f"{written} is too large, too small or not a decimal number")
     return apply(Fraction, Decimal(written))
 
 
 def round_half_up(number: Any, digits: int = 0) -> Any:
     """Round as at school. Python's own round(2.5) is 2."""
-    scale = Fraction(10) ** digits
-    return math.floor(abs(number) * scale + Fraction(1, 2)) / scale * (-1 if number < 0 else 1)
+    scale, sign = Fraction(10) ** digits, -1 if number < 0 else 1
+    return sign * math.floor(abs(number) * scale + Fraction(1, 2)) / scale
 
 
 def power(base: Any, exponent: Any) -> Any:
-    """Be exact, unless that takes too many digits, as 1.0001 ** 36500 does."""
+    """Be exact, except for a root or for as many digits as 1.0001 ** 36500 has."""
     digits = abs(exponent) * math.log10(max(map(abs, base.as_integer_ratio())))
-    value = (Fraction(1) * base if digits <= MAX_DIGITS else float(base)) ** exponent
-    if base and not value:
+    if not base or (exponent % 1 == 0 and digits <= MAX_DIGITS):
+        return (Fraction(1) * base) ** exponent
+    wide = Context(prec=50, traps=[])  # In floats, 1000 ** (1/3) is 9.999999999999998.
+    pair = [wide.divide(*number.as_integer_ratio()) for number in (base, exponent)]
+    if not (value := float(wide.power(*pair))):
         raise ValueError("the result is too small")
     return value
 
@@ -1401,62 +1346,51 @@ OPERATORS: dict[type, Function] = {
     ast.Div: lambda a, b: Fraction(1) * a / b, ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod, ast.UAdd: operator.pos, ast.USub: operator.neg,
 }  # fmt: skip
-MATH = "sqrt cbrt exp log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh degrees "
-MATH += "radians hypot floor ceil gcd factorial"
+MATH = "sqrt cbrt exp log log2 log10 sin cos tan asin acos atan atan2 sinh cosh tanh "
+MATH += "degrees radians hypot floor ceil gcd factorial"
 FUNCTIONS: dict[str, Function] = {name: getattr(math, name) for name in MATH.split()}
 FUNCTIONS |= {"abs": abs, "round": round_half_up, "min": min, "max": max, "pow": power}
+IN_WORDS: Any = {ZeroDivisionError: "division by zero", OverflowError: "it is too large"}
+# These jump, so a float's last digit could cost a whole 1. They get it as it is shown.
+JUMPS = (math.floor, math.ceil, round_half_up, operator.floordiv, operator.mod)
 
 
 def apply(function: Function, *numbers: Any) -> Any:
-    """Do one operation. Two could run for hours, so their size is judged before they start."""
+    """Do one operation. Two could run for hours, so their size is judged beforehand."""
+    numbers = tuple(map(as_shown, numbers)) if function in JUMPS else numbers
     sizes = {math.factorial: numbers[:1], round_half_up: numbers[1:]}.get(function, ())
-    try:
-        value = math.inf if any(abs(size) > MAX_DIGITS for size in sizes) else function(*numbers)
-    except (ZeroDivisionError, OverflowError) as error:
-        zero = isinstance(error, ZeroDivisionError)
-        raise ValueError("division by zero" if zero else "the result is too large") from None
-    if function is math.log and math.isclose(value, round(value), rel_tol=1e-15):
-        return round(value)  # log(1000, 10) is 3, where a float has 2.9999999999999996.
-    if isinstance(value, complex):
-        raise ValueError("the result is not a real number")
-    if abs(value) >= 10**MAX_DIGITS:
-        raise ValueError("the result is too large")
-    return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
+    value = math.inf if any(abs(n) > MAX_DIGITS for n in sizes) else function(*numbers)
+    if not abs(value) < 10**MAX_DIGITS:
+        raise ValueError(f"the result is {'not a real number' if value != value else 'too large'}")
+    return int(value) if isinstance(value, Fraction) and value % 1 == 0 else value
+
+
+def as_shown(number: Any) -> Any:
+    """A float's 16th digit is noise: log(1000, 10) is 2.9999999999999996, and means 3."""
+    return apply(Fraction, f"{number:.15g}") if isinstance(number, float) else number
 
 
 def format_number(value: Any) -> str:
     """Write a number in full if it ends within 50 digits, else to 15 digits."""
     if isinstance(value, Fraction):
-        exact = (context := Context(prec=50)).divide(value.numerator, value.denominator)
+        exact = (context := Context(prec=50)).divide(*value.as_integer_ratio())
         if not context.flags[Inexact]:
             return f"{exact:f}"
-        return f"{float(value):.15g}" if 1e-300 < abs(value) < 1e300 else f"{exact:.15g}"
+        return f"{float(value) if 1e-300 < abs(value) < 1e300 else exact:.15g}"
     return str(value) if isinstance(value, int) else f"{value + 0:.15g}"
 
 
 PAGE_CHARS = 16_000
+# .git, prod.env, server.pem, id_rsa
 OFF_LIMITS = re.compile(r"(?i)\..*|.*\.(env|pem|key|p12|pfx|ppk)|id_(rsa|dsa|ecdsa|ed25519)")
-NETWORK_PATH = re.compile(r"[\\/]([\\/]|\?\?)")  # \\host\share: Windows logs in just to look.
-ENCODING_ADVICE = (
-    'Unless it is binary, try encoding="cp1252" (from Excel) or "utf-16" (from PowerShell).'
-)
-
-
-def folder_to_read() -> Path:
-    """Return the working agent's folder, or the current one if no agent is involved."""
-    if agent := AGENT.get():
-        return agent.base_dir
-    if any(agent.base_dir != Path.cwd().resolve() for agent in agents_in_question()):
-        raise PermissionError('in a thread of your own, call agent.tools["read_local_file"]')
-    return Path.cwd().resolve()
+NETWORK_PATH = re.compile(r"[\\/]([\\/]|\?\?)")  # \\host\share: Windows logs in to look.
+ENCODING_ADVICE = 'If it is text, try encoding="cp1252" (Excel) or "utf-16" (PowerShell).'
 
 
 def allowed_path(filepath: str, folder: Path) -> Path:
     """Follow links and "..", so that we judge the real target. Return it, or raise."""
-    if not NETWORK_PATH.match(filepath) and not OFF_LIMITS.fullmatch(Path(filepath).name):
-        path = (folder / filepath).resolve()
-        if may_read(path, folder):
-            return path
+    if not NETWORK_PATH.match(filepath) and may_read(folder / filepath, folder):
+        return (folder / filepath).resolve()
     raise PermissionError("it is hidden, a key file, or outside the allowed folder.")
 
 
@@ -1464,82 +1398,91 @@ def may_read(path: Path, folder: Path) -> bool:
     real = Path(os.path.realpath(path))
     if not real.is_relative_to(folder) or (path != real and OFF_LIMITS.fullmatch(path.name)):
         return False
-    return not any(OFF_LIMITS.fullmatch(part) for part in real.relative_to(folder).parts)
+    return not any(map(OFF_LIMITS.fullmatch, real.relative_to(folder).parts))
 
 
 def list_folder(path: Path, folder: Path) -> Iterator[str]:
     for entry in sorted(path.iterdir()):
         if may_read(entry, folder) and (entry.is_file() or entry.is_dir()):
-            yield f"{entry.relative_to(folder).as_posix()}{'/' if entry.is_dir() else ''}\n"
+            yield entry.relative_to(folder).as_posix() + "/" * entry.is_dir() + "\n"
 
 
 def lines_of(file: Any) -> Iterator[str]:
     """Yield a file's lines. One that is longer than a page counts as several."""
-    line = file.readline(PAGE_CHARS).removeprefix("\ufeff")  # Windows programs start with this.
-    while line:
-        if "\0" in line:  # Valid UTF-8, but what binary files and UTF-16 are full of.
+    rest = file.readline(2 * PAGE_CHARS).removeprefix("\ufeff")  # Windows puts that first.
+    while rest:
+        if "\0" in rest:  # Valid UTF-8, but what binary files and UTF-16 are full of.
             raise UnicodeError
-        yield line
-        line = file.readline(PAGE_CHARS)
+        rest = hide_keys(rest) if len(rest) > PAGE_CHARS else rest  # Never cut a key in two.
+        yield rest[:PAGE_CHARS]
+        rest = rest[PAGE_CHARS:]
+        rest += "" if rest.endswith("\n") else file.readline(2 * PAGE_CHARS - len(rest))
 
 
 def page(lines: Iterator[str], start_line: int) -> str:
     """Return as many whole lines as fit a page, and say how to get the next."""
-    shown: list[str] = []
-    size = 0
-    for number, line in enumerate(islice(lines, max(start_line, 1) - 1, None), max(start_line, 1)):
-        size += len(line)
-        if size > PAGE_CHARS and shown:
-            return f"{''.join(shown)}\n[There is more. Call again with start_line={number}.]"
-        shown.append(line)
-    if not shown and start_line > 1:
-        raise ValueError(f"it has fewer than {start_line} lines.")
-    return "".join(shown)
+    text, first = "", max(start_line, 1)
+    for number, line in enumerate(islice(lines, first - 1, None), first):
+        if text and len(text) + len(line) > PAGE_CHARS:
+            return f"{text}\n[There is more. Call again with start_line={number}.]"
+        text += line
+    if not text and first > 1:
+        raise ValueError(f"it has fewer than {first} lines.")
+    return text
 
 
 def suggest_files(wanted: str, folder: Path) -> str:
-    """Name the readable files most like the one asked for, so that the next try can work."""
-    names = (name for level in ("*", "*/*", "*/*/*") for name in glob.iglob(level, root_dir=folder))
-    files = [name for name in islice(names, 2000) if os.path.isfile(folder / name)]
-    readable = [name for name in files if may_read(folder / name, folder)]
+    """Name the files most like the one asked for, so that the next try can work."""
+    depths = ("[!.]*", "[!.]*/*", "[!.]*/[!.]*/*")  # Not into .git, which is full of files.
+    paths = filter(os.path.isfile, islice(chain(*map(folder.glob, depths)), 2000))
+    readable = [p.relative_to(folder).as_posix() for p in paths if may_read(p, folder)]
     closest = difflib.get_close_matches(wanted[:200], readable, n=8, cutoff=0)
     return f"Files you can read include: {', '.join(closest) or '(none)'}"
 
 
-def remember_reading() -> None:
-    """Note that a file was read, which the messages don't show if a tool of yours did it."""
-    for agent in agents_in_question():
-        agent.guards.reading_calls.update(each.get("tool_call_id") for each in agent.messages[-1:])
+# A thread that a tool starts has no Scope, so we cannot tell whose call it reads for.
+# To be safe, `run_together` marks every call during which this count has moved.
+stray_reads = 0
 
 
-def must_ask_before_search() -> bool:
-    return any(map(knows_a_file, agents_in_question()))
+def mark_as_from_file() -> None:
+    global stray_reads
+    stray_reads += not in_scope("results")
+    for result in in_scope("results", ()):
+        result["from_file"] = True
 
 
-def knows_a_file(agent: MiniAgent) -> bool:
-    """Tell whether the model had seen a file when it wrote its latest reply, and we care."""
-    failed = failed_calls(agent.messages)
-    earlier = [message for message in agent.messages if message["role"] == "assistant"][:-1]
-    return agent.ask_before_search and any(
-        call["id"] in agent.guards.reading_calls
-        or (call["function"]["name"] == "read_local_file" and call["id"] not in failed)
-        for reply in earlier
-        for call in reply.get("tool_calls") or []
-    )
+def has_read_a_file(agent: MiniAgent | None) -> bool:
+    """Tell whether a guarded model had seen a file when it wrote its latest reply."""
+    seen, known, reads = False, False, set()
+    for message in agent.messages if agent and agent.ask_before_search else []:
+        known = seen if message["role"] == "assistant" else known
+        calls = message.get("tool_calls") or []
+        reads |= {c["id"] for c in calls if c["function"]["name"] == "read_local_file"}
+        # A stored conversation may lack the field, so the reader's name counts as well.
+        by_name = message.get("tool_call_id") in reads and not has_failed(message)
+        seen = seen or by_name or "from_file" in message
+    return known
 
 
-def ask_user(name: str, arguments: Json) -> bool | str:
-    """Ask in the terminal or the notebook. Return True, or False, or the reason for a no."""
+def ask_permission(name: str, arguments: Json, preview: str = "") -> Failure | None:
+    """Ask the person, in their agent's way. For a no, return what the model is told."""
+    ask = getattr(in_scope("agent"), "ask_person", None) or ask_in_terminal
+    verdict = in_scope("approved") == (name, arguments) or ask(name, arguments, preview)
+    return None if verdict is True else denial(verdict)
+
+
+def ask_in_terminal(name: str, arguments: Json, preview: str) -> bool | str:
+    """Return True, or False, or the reason for a no. It works in a notebook too."""
     shown = pydantic_core.to_json(arguments, fallback=str).decode()
-    print(printable(f"The agent wants to run {name} {shown}"), flush=True)
+    print(printable(f"{preview}The agent wants to run {name} {shown}"), flush=True)
     try:
         answer = input("Allow it? [y]es, [n]o, or type why not: ").strip()
-    except (EOFError, OSError, RuntimeError, ValueError):  # No terminal, or a notebook in batch.
+    except (EOFError, OSError, RuntimeError, ValueError):  # No terminal, for one.
         print()
         return "nobody was there to approve it."
-    if answer.lower() in ("y", "yes", "n", "no", ""):
-        return answer.lower().startswith("y")
-    return answer
+    plain = {"y": True, "yes": True, "n": False, "no": False, "": False}
+    return plain.get(answer.lower(), answer)
 
 
 def denial(verdict: bool | str) -> Failure:
@@ -1551,88 +1494,69 @@ SEARCH_SECONDS, MAX_SEARCH_RESULTS = 15, 10
 
 
 def search_engines(query: str, most: int) -> list[Json]:
-    """Return the hits. Raise OSError if no engine answered at all."""
+    """Return at least one hit, or raise."""
     import ddgs  # Slow to import, and most runs never search.
 
-    def watched(search: Function, *args: Any, **options: Any) -> Any:
-        answers.append(answer := search(*args, **options))
-        return answer
-
-    # ddgs raises the same error whether all its engines failed, or one did and the rest found
-    # nothing. So we watch them ourselves.
-    answers: list[Any] = []
-    searcher: Any = ddgs.DDGS()
-    for engine in searcher._get_engines("text", "auto"):
-        engine.search = partial(watched, engine.search)
-    search = in_thread(partial(searcher.text, query, max_results=most))
-    if not wait([search], SEARCH_SECONDS).done:  # Its own time-out is for each of many requests.
-        raise OSError(f"no answer in {SEARCH_SECONDS} seconds")
-    if (error := search.exception()) and not answers:
-        raise OSError(f"the search engines are unreachable ({str(error).partition(':')[0]:.80})")
-    return [] if error else list(search.result())
+    search = in_thread(lambda: ddgs.DDGS().text(query, max_results=most))
+    return list(search.result(SEARCH_SECONDS))  # Its own limit is for each request.
 
 
 # ---- E. Settings and keys
 
 KNOWN_KEYS: set[str] = set()
-# Stand-in keys such as "anything" or "not-needed". To hide those would change ordinary text.
-PLACEHOLDER = re.compile(r".{,7}|(?!sk-)[A-Z]?[a-z]{1,12}([- ][a-z]{1,12})?|[A-Z]{,12}|\d{,12}")
-# Libraries read these from the environment themselves. None of them says where a key goes.
-EXPORTED = r"HF_(HOME|TOKEN|HUB_OFFLINE)|OPENAI_(ORG_ID|PROJECT_ID|CUSTOM_HEADERS|LOG)"
+# Stand-ins such as "anything" or "not-needed". To hide those would change ordinary text.
+PLACEHOLDER = r".{,7}|(?!sk-)[A-Z]?[a-z]{1,12}([- ][a-z]{1,12})?|[A-Z]{,12}|\d{,12}"
+# Libraries read these from the environment themselves. None says where a key goes.
+EXPORTED = r"HF_(HOME|TOKEN|HUB_OFFLINE)|OPENAI_(LOG|ORG_ID|PROJECT_ID|CUSTOM_HEADERS)"
 
 
-def sources() -> tuple[dict[str, str], ...]:
-    """Read the environment, and the nearest .env afresh each time.
+def read_sources() -> tuple[dict[str, str], dict[str, str]]:
+    """Read the environment, and the nearest .env, afresh each time.
 
-    In a file that names a server, ${NAME} stays as it is, or it could copy out the shell's key.
+    In a file that names a server, ${NAME} stays as it is, or it could copy out a key.
     """
     path = dotenv.find_dotenv(usecwd=True)
     try:
-        names_a_server = dotenv.dotenv_values(path, interpolate=False).get("OPENAI_BASE_URL")
-        both = (os.environ, dotenv.dotenv_values(path, interpolate=not names_a_server))
+        values = dotenv.dotenv_values(path, interpolate=False)
+        values = values if values.get("OPENAI_BASE_URL") else dotenv.dotenv_values(path)
     except UnicodeError:
         raise AgentError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    shell, file = ({k: v.strip() for k, v in each.items() if v and v.strip()} for each in both)
-    os.environ.update(
-        {k: v for k, v in file.items() if re.fullmatch(EXPORTED, k) and k not in shell}
-    )
+    shell = {name: text.strip() for name, text in os.environ.items() if text.strip()}
+    file = {name: text.strip() for name, text in values.items() if text and text.strip()}
+    os.environ.update(pick(file, *(n for n in file.keys() - shell if re.fullmatch(EXPORTED, n))))
     for name, value in [*shell.items(), *file.items()]:
         if name.endswith(("_API_KEY", "HF_TOKEN")):
             learn_key(value)
     return shell, file
 
 
-def settings() -> dict[str, str]:
+def read_settings() -> dict[str, str]:
     """Return both together. The environment wins."""
-    shell, file = sources()
+    shell, file = read_sources()
     return file | shell
 
 
-def find_provider(
-    model: str | None, base_url: str | None = None, api_key: str | None = None
-) -> tuple[str, str, str, str]:
-    """Return (provider, model, URL, key)."""
-    found = settings()
+def find_provider(model: Any, base_url: Any = None, api_key: Any = None) -> tuple[str, ...]:
+    """Return (provider, model, URL, key). Any of the arguments can be None."""
+    found = read_settings()
     named, model = model or base_url, model or found.get("OPENAI_MODEL", "")
-    model = re.sub("^responses(:|$)", "", model)  # The same servers, through another API.
+    model = "" if model == "responses" else model.removeprefix("responses:")
     provider, _, name = model.partition(":")
     if provider not in PROVIDERS:
-        # A bare name is OpenAI's. If nothing at all was chosen, the first key that is set decides.
+        # A bare name is OpenAI's. If nothing was chosen, the first key that is set decides.
         keyed = [each for each in PROVIDERS if f"{each.upper()}_API_KEY" in found]
         chosen = model or base_url or api_key or "OPENAI_BASE_URL" in found
         provider, name = keyed[0] if keyed and not chosen else "openai", model
     if api_key and not named and provider != "openai":
-        raise AgentError(f"Whose is this api_key? Name the model too: OPENAI_MODEL is {model!r}.")
+        raise AgentError(f"Whose is this api_key? Name the model: the setting is {model!r}.")
     home, default_name = PROVIDERS[provider]
-    url = base_url or (found.get("OPENAI_BASE_URL", home) if provider == "openai" else home)
-    if not re.fullmatch(r"https?://([^/]*@)?([^/:]+|\[.+\])(:\d+)?(/\S*)?", url):
+    url = base_url or (provider == "openai" and found.get("OPENAI_BASE_URL")) or home
+    if not URL.fullmatch(url):
         raise AgentError("The base URL must look like http://localhost:8080/v1.")
     key = api_key or key_for(provider, url)
     if not key and url == home and provider != "ollama":
-        raise AgentError(
-            f"No API key: set {provider.upper()}_API_KEY in the environment or in .env, or name "
-            'another provider, as in model="gemini". To run without a key, use model="local".'
-        )
+        how = f"set {provider.upper()}_API_KEY in the environment or in .env"
+        raise AgentError(f'No API key: {how}, name another provider, or use model="local".')
     if not (key.isascii() and key.isprintable()):
         raise AgentError("The API key has a character that no key has. Copy it again.")
     learn_key(key)
@@ -1640,20 +1564,21 @@ def find_provider(
 
 
 def key_for(provider: str, url: str) -> str:
-    """A key goes to its provider's own address, or to one that was set in the same place as it.
+    """A key goes to its provider's own address, or to one set in the same place as it.
 
-    Otherwise a .env in a folder that you downloaded could send your shell's key to its own server.
+    Otherwise a .env in a downloaded folder could send your shell's key to its server.
     """
-    for source in sources():
+    home = PROVIDERS[provider][0]
+    for source in read_sources():
         beside = source.get("OPENAI_BASE_URL", "") if provider == "openai" else ""
-        allowed = url.rstrip("/") in (PROVIDERS[provider][0].rstrip("/"), beside.rstrip("/"))
+        allowed = url.rstrip("/") in (home.rstrip("/"), beside.rstrip("/"))
         if allowed and (key := source.get(f"{provider.upper()}_API_KEY")):
             return key
     return ""
 
 
 def learn_key(key: str) -> None:
-    if not PLACEHOLDER.fullmatch(key):
+    if not re.fullmatch(PLACEHOLDER, key):
         KNOWN_KEYS.add(key)
 
 
@@ -1665,6 +1590,9 @@ def hide_keys(text: str) -> str:
 
 # ---- F. Display, and small helpers
 
+# Control codes, which a terminal would obey, and marks that reverse the text.
+UNSAFE = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 def pick(source: Json, *keys: str) -> Json:
     """Copy those of `keys` that have a value."""
@@ -1673,23 +1601,25 @@ def pick(source: Json, *keys: str) -> Json:
 
 def json_object(text: str) -> Json | None:
     """Return the dict that `text` spells, or None if it is anything else."""
-    try:
-        value = pydantic_core.from_json(text, allow_inf_nan=False)
-    except (ValueError, TypeError):
-        return None
-    return value if isinstance(value, dict) else None
+    with suppress(ValueError, TypeError):
+        if isinstance(value := pydantic_core.from_json(text, allow_inf_nan=False), dict):
+            return value
+    return None
 
 
 def shorten(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    return f"{text[:limit]}\n[Cut: only the first {limit:,} of {len(text):,} characters are shown.]"
+    note = f"[Cut: only the first {limit:,} of {len(text):,} characters are shown.]"
+    return text if len(text) <= limit else f"{text[:limit]}\n{note}"
 
 
 def total_usage(messages: Iterable[Message]) -> dict[str, int]:
     usages = [message.get("usage") or {} for message in messages]
     kinds = ("prompt_tokens", "completion_tokens", "total_tokens")
     return {kind: sum(usage.get(kind) or 0 for usage in usages) for kind in kinds}
+
+
+def has_failed(result: Message) -> bool:
+    return isinstance(result.get("content"), Failure)
 
 
 def thought_of(reply: Message) -> str:
@@ -1699,80 +1629,94 @@ def thought_of(reply: Message) -> str:
     return "\n".join(part.strip() for part in parts if part and part.strip())
 
 
-def tools_used(messages: list[Message], index: int) -> str:
-    """For an answer, say what really ran on the way to it. A model may claim more than it did."""
-    if not is_answer(messages[index]):
-        return ""
-    earlier = (messages[at] for at in reversed(range(len(messages))[:index]))
-    turn = list(takewhile(lambda message: message["role"] != "user", earlier))[::-1]
-    failed = failed_calls(turn)
+def tools_used(turn: list[Message]) -> str:
+    """Say what really ran on the way to an answer. A model may claim more than it did."""
+    failed = {each["tool_call_id"]: " (failed)" for each in turn if has_failed(each)}
     calls = [call for message in turn for call in message.get("tool_calls") or []]
-    names = [call["function"]["name"] + " (failed)" * (call["id"] in failed) for call in calls]
+    names = [call["function"]["name"] + failed.get(call["id"], "") for call in calls]
     return f"tools run in this turn: {', '.join(names) or 'none'}"
 
 
-def failed_calls(messages: list[Message]) -> set[str]:
-    return {each["tool_call_id"] for each in messages if isinstance(each.get("content"), Failure)}
-
-
 def printable(text: str) -> str:
-    """Make text safe to show: no keys, and no control codes for a terminal to obey."""
-    controls = "[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-    return re.sub(controls, lambda match: ascii(match[0])[1:-1], hide_keys(text))
+    """Make text safe to show: no keys, and no control codes."""
+    return UNSAFE.sub(lambda found: ascii(found[0])[1:-1], hide_keys(text))
 
 
 def notice(text: str) -> None:
-    """Tell the person something that the answer alone would hide, even with the trace off."""
+    """Tell the person something that the answer would hide, even with the trace off."""
+    in_scope("stop_ticking", bool)()
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def trace(label: str, text: str) -> None:
-    """Print one event of the trace, if the agent at work is verbose. Wrappers call this too."""
-    if not (text and (agent := AGENT.get()) and agent.verbose):
-        return
-    tag = f"{label:>7} |"
+def trace(label: str, text: str, agent: MiniAgent | None = None) -> bool:
+    """Print one event if the agent at work is verbose, and return whether it did."""
+    if not (text and (agent := agent or in_scope("agent")) and agent.verbose):
+        return False
+    line = labelled(label, text) + "\n"
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         colour = {"thought": 35, "call": 33, "result": 32}.get(label, 36)
-        tag = f"\033[{colour}m{tag}\033[0m"
+        line = f"\033[{colour}m" + line.replace("|", "|\033[0m", 1)
+    encoding = sys.stdout.encoding or "utf-8"  # A Windows pipe lacks some characters.
+    print(line.encode(encoding, "replace").decode(encoding), end="", flush=True)
+    return True
+
+
+def labelled(label: str, text: str) -> str:
     text = printable(text).strip()
-    text = (text if len(text) <= 500 else f"{text[:500]} ...").replace("\n", "\n        | ")
-    encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows cannot take every character.
-    print(f"{tag} {text}\n".encode(encoding, "replace").decode(encoding), end="", flush=True)
+    text = text if len(text) <= 500 else f"{text[:500]} ..."
+    return f"{label:>7} | {text}".replace("\n", "\n        | ")
 
 
-def to_html(messages: list[Message]) -> str:
-    """Draw a conversation, with each result under its call. Colours come from the page's theme."""
-    results = {message.get("tool_call_id"): message.get("content") for message in messages}
-    rows = []
-    for index, message in enumerate(messages):
-        rows += [html_row(label, text) for label, text in message.get("notes", [])]
-        rows.append(html_row("thought", thought_of(message)))
+def with_stopwatch(agent: MiniAgent, ask: Function) -> Any:
+    """Call the model. Count the seconds on screen, so that slow can be told from hung."""
+
+    def tick() -> None:  # "\r" goes back to the start of the line, to write over it.
+        while not done.wait(1):
+            print(f"   loop | waiting {time.monotonic() - start:.0f} s", end="\r", flush=True)
+
+    done, start = threading.Event(), time.monotonic()
+    try:
+        if agent.verbose and (sys.stdout.isatty() or "ipykernel" in sys.modules):
+            threading.Thread(target=tick, daemon=True).start()
+        reply = scoped(agent=agent, stop_ticking=done.set).run(ask)
+    finally:
+        done.set()
+    sent, seconds = len(agent.messages), time.monotonic() - start
+    trace("loop", f"sent {sent} messages, and got a reply in {seconds:.1f} s", agent)
+    return reply
+
+
+def transcript(messages: list[Message]) -> Iterator[tuple[str, str]]:
+    """Yield a conversation as (label, text), with each result under its call."""
+    results = {message.get("tool_call_id"): message for message in messages}
+    turn: list[Message] = []
+    for message in messages:
+        turn = [] if is_prompt(message) else turn
+        turn.append(message)
+        yield from message.get("notes", [])
+        yield "thought", thought_of(message)
         for call in message.get("tool_calls") or []:
-            result = results.get(call["id"]) or "(not run yet)"
-            rows.append(html_row("call", "{name} {arguments}".format(**call["function"])))
-            rows.append(html_row("error" if isinstance(result, Failure) else "result", result))
+            result = results.get(call["id"], {"content": "(not run yet)"})
+            yield "call", "{name} {arguments}".format(**call["function"])
+            yield "error" if has_failed(result) else "result", text_of(result["content"])
         if message["role"] != "tool" and not message.get("tool_calls"):
-            rows.append(html_row(message["role"], text_of(message.get("content"))))
-            rows.append(html_row("", tools_used(messages, index)))
-    tokens = "{prompt_tokens:,} in, {completion_tokens:,} out".format(**total_usage(messages))
-    return html_block([*rows, html_row("tokens", tokens)])
+            yield message["role"], text_of(message.get("content"))
+        if is_answer(message):
+            yield "", tools_used(turn)
 
 
-def html_block(rows: list[str]) -> str:
+def html_rows(rows: Iterable[tuple[str, str]]) -> str:
+    """Draw (label, text) pairs. Their colours suit a light page and a dark one."""
+    colours = {"user": "#38f", "call": "#d90", "result": "#2a6", "error": "#e44"}
+    drawn = ""
+    for label, text in ((label, printable(text)) for label, text in rows if text):
+        body = html.escape(text)
+        if len(text) > 400 or text.count("\n") > 8:
+            summary = html.escape(" ".join(text[:80].split()))
+            body = f"<details><summary>{summary} ...</summary>{body}</details>"
+        edge = f"border-left:4px solid {colours.get(label, '#888')}"
+        drawn += f'<div style="display:flex;margin:3px 0;{edge}">'
+        drawn += f'<b style="flex:0 0 6em;padding-left:.6em">{html.escape(label)}</b>'
+        drawn += f'<div style="white-space:pre-wrap;overflow-wrap:anywhere">{body}</div></div>'
     # These classes stop Jupyter from typesetting "$60 and $40" as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</div>'
-
-
-def html_row(label: str, text: str) -> str:
-    colour = {"user": "#38f", "call": "#d90", "result": "#2a6", "error": "#e44"}.get(label, "#888")
-    if not (text := printable(text)):
-        return ""
-    body = html.escape(text)
-    if len(text) > 400 or text.count("\n") > 8:
-        summary = html.escape(" ".join(text[:80].split()))
-        body = f"<details><summary>{summary} ...</summary>{body}</details>"
-    return (
-        f'<div style="display:flex;margin:3px 0;border-left:4px solid {colour}">'
-        f'<b style="flex:0 0 6em;padding-left:.6em">{html.escape(label)}</b>'
-        f'<div style="white-space:pre-wrap;overflow-wrap:anywhere">{body}</div></div>'
-    )
+    return f'<div class="tex2jax_ignore mathjax_ignore">{drawn}</div>'

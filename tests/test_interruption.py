@@ -5,7 +5,6 @@ import random
 import sys
 from collections import Counter
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
 from itertools import count, islice
 
 from loopback import completion, events, failure, tool_call
@@ -85,6 +84,5 @@ def run_sequence(seed, server, llm):
 def test_no_request_is_refused_and_no_call_runs_twice(server):
     llm = OpenAILLM(max_retries=0)
     for seed in range(int(os.environ.get("SEQUENCES", 500))):
-        copy_context().run(run_sequence, seed, server, llm)
-        mini_agent.agent.AT_WORK.clear()  # Ctrl-C in mid-bookkeeping leaves a guard on.
+        run_sequence(seed, server, llm)
         server.requests.clear()

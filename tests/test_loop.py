@@ -114,7 +114,12 @@ def test_trace(monkeypatch, tty, no_color, coloured):
     monkeypatch.setenv("NO_COLOR", no_color)
     reply = call("calculator", expression="6*7") | {"content": "hm\x1b[2J\ud800"}
     MiniAgent(model=scripted(reply, "ok")).run("go")
-    for part in ("sending 2 messages", r"hm\x1b[2J", 'calculator {"expression": "6*7"}', " 42"):
+    for part in (
+        "sent 2 messages, and got a reply in 0.",
+        r"hm\x1b[2J",
+        'calculator {"expression": "6*7"}',
+        " 42",
+    ):
         assert part in screen.getvalue()
     assert ("\x1b" in screen.getvalue()) == coloured
 

@@ -271,7 +271,7 @@ def test_an_option_that_the_user_gave_is_never_changed_silently(server, capsys):
     assert [request["reasoning_effort"] for request in server.requests] == ["high"]
     server.play(failure(400, "temperature is not supported"), "ok")
     MiniAgent(temperature=1, verbose=False).run("hi")
-    assert "'temperature': None" in capsys.readouterr().err
+    assert "temperature is off now" in capsys.readouterr().err
 
 
 def test_the_last_resort_is_no_response_format(server, llm):
@@ -395,3 +395,13 @@ def test_recording(server, llm, name):
     }
     for field in (field for word, field in needed.items() if word in name):
         assert server.requests[1]["messages"][2][field]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_loopback_does_not_go_through_a_proxy(server, other, monkeypatch, host):
+    monkeypatch.delenv("NO_PROXY", raising=False), monkeypatch.delenv("no_proxy", raising=False)
+    for name in ("HTTP_PROXY", "http_proxy"):
+        monkeypatch.setenv(name, other.url.removesuffix("/v1"))
+    server.play("direct")
+    model = OpenAILLM("m", server.url.replace("127.0.0.1", host))
+    assert MiniAgent(model=model).run("hi") == "direct" and not other.requests

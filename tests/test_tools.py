@@ -249,7 +249,7 @@ def test_a_result_is_whole_or_an_error():
     assert "more than 1,000,000" in returning(itertools.count())
 
 
-def test_async_tools_share_one_loop_even_when_nested():
+def test_async_tools_share_one_loop_and_must_await_each_other():
     async def where():
         return asyncio.get_running_loop()
 
@@ -260,16 +260,14 @@ def test_async_tools_share_one_loop_even_when_nested():
         sys.exit(1)
 
     assert "SystemExit" in used(leave)
-    assert Tool.of(where)() is Tool.of(where)() and Tool.of(outer)() == 3
+    assert Tool.of(where)() is Tool.of(where)() and "await the other" in used(outer)
 
 
-def test_an_async_tool_that_needs_the_blocked_loop_does_not_hang(monkeypatch):
-    monkeypatch.setattr("mini_agent.agent.MAX_BLOCKED_SECONDS", 0.05)
-
+def test_an_async_tool_works_under_a_running_loop_as_in_a_notebook():
     async def cell():
-        return used(Tool.of(asyncio.Event().wait))
+        return Tool.of(add_later)(a=1, b=2)
 
-    assert "asyncio.to_thread" in asyncio.run(cell())
+    assert asyncio.run(cell()) == 3
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal to a thread")
