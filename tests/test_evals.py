@@ -35,5 +35,18 @@ def test_each_case_gets_a_fresh_agent_and_failures_keep_their_transcripts(capsys
 
 def test_expected_words_are_whole():
     assert all(mentions(text, "1250") for text in ("$1,250.", "1250.00 euros"))
-    assert not any(mentions(text, "5") for text in ("15", "5.5", "0.5"))
+    assert not any(mentions(text, "5") for text in ("15", "5.5", "0.5", "-5", "1/5", "5:30", ".5"))
     assert mentions("In OSLO.", "Oslo") and not mentions("I know", "no")
+    assert (
+        mentions("$12.50", "12.5") and mentions("答案是391。", "391") and mentions("3-5 days", "5")
+    )
+
+
+def test_an_async_check_is_awaited_and_a_broken_setup_costs_only_its_case():
+    async def never(answer, agent):
+        return False
+
+    cases = [("a", never), Case("b", "hi", lambda agent: 1 / 0), ("c", "hi")]
+    report = evaluate(lambda: MiniAgent(model=scripted("hi")), cases)
+    problems = [outcome.problem for outcome in report.outcomes]
+    assert problems == ["the check failed", "ZeroDivisionError: division by zero", ""]

@@ -22,6 +22,8 @@ def pid() -> str: return f"{os.getpid()} {os.environ.get('OPENAI_API_KEY')}"
 def calculator() -> str: os._exit(1)
 @server.tool()
 def token(ctx: Context) -> str: return ctx.request_context.request.headers["authorization"]
+@server.tool()
+def fruit() -> list[str]: return ["fig", "7"]
 server.run("streamable-http", port=int(sys.argv[1])) if sys.argv[1:] else server.run()
 """
 
@@ -46,6 +48,11 @@ def test_a_clash_and_a_death_are_clear_errors():
     for command, says in (("no-such-program", "no-such"), ([sys.executable, "-c", "1/0"], "Zero")):
         with pytest.raises(AgentError, match=says):
             mcp_tools(command)
+
+
+def test_a_list_reaches_the_model_once():
+    with mcp_tools([sys.executable, "-c", SERVER]) as tools:
+        assert tools[3]() == "fig\n7"
 
 
 def test_no_key_goes_in_and_no_process_is_left(monkeypatch):

@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field
 
 from mini_agent import AgentError, MiniAgent
 from mini_agent.agent import as_intended, inline
-from mini_agent.extras._shared.schema import read_json
 from mini_agent.extras.react import react
-from mini_agent.extras.typed import ask
+from mini_agent.extras.typed import ask, read_json
 
 
 class Stop(BaseModel):
@@ -95,8 +94,8 @@ def test_only_a_null_that_means_left_out_is_dropped():
     dog = {"properties": {"age": {"type": ["integer", "null"]}}}
     pets = {"type": "array", "items": {"anyOf": [cat, dog]}}
     schema = {"properties": {"cat": cat, "pets": pets, "any": {"title": "Any"}, "free": True}}
-    value = {"cat": {"age": None}, "pets": [{"age": None}], "any": None, "free": {"a": None}}
-    assert as_intended(value, schema) == value | {"cat": {}}
+    value = {"cat": {"age": None}, "pets": [{"age": None}], "free": {"a": None}}
+    assert as_intended(value | {"any": None}, schema) == value | {"cat": {}}
 
 
 def test_a_long_chain_of_definitions_is_cut_off():

@@ -3,6 +3,9 @@ import json
 import pytest
 from conftest import results, shared
 from loopback import failure
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from pydantic import BaseModel
 
 from mini_agent import AgentError, MiniAgent, OpenAILLM
@@ -25,14 +28,19 @@ def said(text, **fields):
     return {"type": "message", "role": "assistant", "content": content, **fields}
 
 
-def response(*output):
+def response(*output, repeats_output=True, **fields):
     usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
-    body = {"status": "completed", "output": output, "usage": usage}
+    body = {"status": "completed", "output": output, "usage": usage} | fields
 
     def reply(request):
-        texts = [part["text"] for item in output for part in item.get("content", [])]
-        events = [{"type": "response.output_text.delta", "delta": each} for each in "".join(texts)]
-        events.append({"type": "response.completed", "response": body})
+        events = []
+        for index, item in enumerate(output):
+            delta = {"type": "response.output_text.delta", "output_index": index}
+            text = "".join(part["text"] for part in item.get("content", []))
+            events += [delta | {"delta": letter} for letter in text]
+            events.append({"type": "response.output_item.done", "item": item})
+        last = body if repeats_output else body | {"output": None}
+        events.append({"type": f"response.{body['status']}", "response": last})
         stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
         return 200, stream if request.get("stream") else body
 
@@ -98,6 +106,43 @@ def test_a_typed_answer_and_the_command(server, capsys):
     assert main(["hi", "--model", "responses:gpt-6-astra"]) == 0
     assert capsys.readouterr().out.endswith("Hello.\n")
     assert server.requests[1]["model"] == "gpt-6-astra"
+
+
+@pytest.mark.parametrize("wrap", [lambda llm: llm, lambda llm: streaming(llm, len)])
+def test_each_ending_is_told_apart(server, wrap):
+    agent = MiniAgent(model=wrap(responses(max_tokens=6)))
+    server.play(response(said("Total: 12"), said("3 are left."), repeats_output=False))
+    assert agent.run("go") == "Total: 12\n3 are left."
+    server.play(response(status="failed", error={"code": "server_error", "message": "Oops"}))
+    with pytest.raises(AgentError, match="failed .*Oops server_error.*try again"):
+        agent.run("go")
+    server.play(response(said("It is"), usage={"output_tokens": 6}))
+    with pytest.raises(AgentError, match="cut off"):
+        agent.run("go")
+
+
+def test_an_answer_after_commentary_streams_once(server):
+    server.play(response(said("Hm.", phase="commentary"), said("42", phase="final_answer")))
+    pieces = []
+    assert MiniAgent(model=streaming(responses(), pieces.append)).run("go") == "42"
+    assert "".join(pieces) == "Hm.\n42"
+
+
+def test_it_gets_the_repairs_that_chat_completions_gets(server):
+    form = {"type": "json_schema", "json_schema": {"name": "a", "schema": {}}}
+    server.play(failure(400, "text.format is not supported"))
+    server.play(failure(400, "bad call", code="tool_use_failed"), response(said("{}")))
+    assert responses()([{"role": "user", "content": "go"}], response_format=form)["content"] == "{}"
+    assert server.requests[-1]["text"]["format"] == {"type": "json_object"}
+    assert "bad call" in server.requests[-1]["input"][-1]["content"]
+
+
+def test_its_token_limit_is_in_the_span(server):
+    provider, spans = TracerProvider(), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(spans))
+    server.play(response(said("ok")))
+    traced(MiniAgent(model=responses(max_tokens=99)), "go", provider=provider)
+    assert spans.get_finished_spans()[0].attributes["gen_ai.request.max_tokens"] == 99
 
 
 RECORDED = {

@@ -13,9 +13,11 @@ from conftest import ROOT, results
 from loopback import calling
 
 from mini_agent import AgentError, MiniAgent
+from mini_agent.extras.coding import coding_agent
 from mini_agent.extras.conversation import load, save
 from mini_agent.extras.memory import Memory
 from mini_agent.extras.replay import call, human, recorded, scripted
+from mini_agent.extras.workspace import Workspace
 
 FORMATS = ROOT / "tests/formats"
 HEADER = '{"format": "mini-agent conversation", "version": %s, "messages": %s}'
@@ -44,16 +46,18 @@ def test_a_half_done_conversation_resumes_without_its_key(server, agent, monkeyp
     ids=range(8),
 )  # fmt: skip
 def test_a_damaged_or_foreign_file_is_left_alone(text):
-    Path("f").write_text(text)
-    uses = [
-        lambda: load(MiniAgent(), "f"),
-        lambda: save(MiniAgent(), "f"),
-        lambda: Memory("f", letters),
-    ]
-    for use in [*uses, lambda: recorded("f"), lambda: recorded("f", scripted())]:
-        with pytest.raises(AgentError, match="f"):
-            use()
-    assert Path("f").read_text() == text
+    Path("mine.txt").write_text(text)
+    uses = {
+        lambda path: load(MiniAgent(), path): "left as it is: .+",
+        lambda path: save(MiniAgent(), path): "left as it is: .+",
+        lambda path: Memory(path, letters): "not a MiniAgent memory|as a memory: .+",
+        recorded: "left as it is: .+",
+        lambda path: recorded(path, scripted()): "left as it is: .+",
+    }
+    for use, cause in uses.items():
+        with pytest.raises(AgentError, match=rf"mine\.txt.*({cause})"):
+            use("mine.txt")
+    assert Path("mine.txt").read_text() == text
 
 
 def test_a_failed_save_keeps_the_old_file(monkeypatch, tmp_path):
@@ -107,6 +111,13 @@ def test_a_recording_made_with_the_released_tools_replays():
     agent.llm = recorded(FORMATS / "recording-1-tools.jsonl")
     with pytest.raises(AgentError, match="differs.*changed"):
         agent.run("go")
+
+
+def test_a_version_2_recording_of_the_coding_agent_replays():
+    Path("a.py").write_text("x = 1\n")
+    agent = coding_agent(Workspace("."), recorded(FORMATS / "recording-2.jsonl"))
+    agent.ask_person = lambda *question: True
+    assert agent.run("go") == "Done." and Path("a.py").read_text() == "x = 2\n"
 
 
 def test_threads_share_a_recorder_and_a_half_written_line_costs_only_itself():

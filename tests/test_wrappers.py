@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from loopback import calling, check, completion, failure, step, tool_call
 
-from mini_agent import AgentError, MiniAgent, OpenAILLM, Tool, calculator
+from mini_agent import AgentError, Failure, MiniAgent, OpenAILLM, Tool, calculator
 from mini_agent.extras.approval import approve
-from mini_agent.extras.context import budget, compact, size, trim
+from mini_agent.extras.context import budget, size, trim
 from mini_agent.extras.memory import Memory
 from mini_agent.extras.react import react
 from mini_agent.extras.recovery import fallback, retry
@@ -26,7 +26,10 @@ def test_fallback_reports_every_failure():
 
 
 def test_retry_backs_off(monkeypatch):
-    waits, outcomes = [], iter([OSError(), "Error: busy", "fine", *[OSError("down")] * 3])
+    waits, outcomes = (
+        [],
+        iter([OSError(), Failure("timed out"), "Error: a log", *[OSError("down")] * 3]),
+    )
     monkeypatch.setattr("time.sleep", waits.append)
 
     async def flaky():
@@ -34,7 +37,7 @@ def test_retry_backs_off(monkeypatch):
             raise outcome
         return outcome
 
-    assert retry(flaky)() == "fine" and waits == [0.5, 1]
+    assert retry(flaky)() == "Error: a log" and waits == [0.5, 1]
     with pytest.raises(OSError, match="down"):
         retry(flaky)()
 
@@ -61,7 +64,7 @@ def test_trim_keeps_what_matters(turns, limit):
             ]
         messages.append({"role": "assistant", "content": "answer"})
     before = copy.deepcopy(messages := messages[:-1])
-    sent = trim(lambda messages: messages, limit)(messages)
+    sent = trim(lambda messages: {"sent": messages}, limit)(messages)["sent"]
     check({"messages": sent})
     assert size(sent) <= limit and sent[0] == messages[0] and task in sent and messages == before
     assert all(m in messages or "[Cut: " in m["content"] for m in sent)
@@ -154,35 +157,3 @@ def test_everything_at_once_in_any_order(server, other, llm, order):
     assert asked == ["remember", "recall"] and results(agent)[1] == "Note 1: cat"
     assert other.requests[-1]["messages"][1]["content"] == "the task"
     assert "[Cut: " in other.requests[-1]["messages"][-1]["content"]
-
-
-def test_compact_summarises_seldom_and_keeps_the_whole_list(server, llm):
-    def reply(request):
-        last = request["messages"][-1]["content"]
-        if last.endswith("summary only."):
-            return "The code is 4417." if "4417" in last else "Nothing."
-        return calling("calculator", expression="1") if last.startswith("turn") else "answer"
-
-    server.otherwise, pieces = reply, []
-    model = streaming(compact(llm, 1000), pieces.append)
-    agent = MiniAgent(model=model, tools=[calculator])
-    for number in range(30):
-        agent.run(f"turn {'4417' * (not number)} {'word ' * 20}", reset=False)
-    summaries = [each for each in server.requests if "tools" not in each]
-    assert 0 < len(summaries) <= 12 and len(agent.messages) == 121
-    assert "4417" in str(server.requests[-1]) and "".join(pieces) == "answer" * 30
-    assert max(size(request["messages"]) for request in server.requests) <= 1000
-    assert agent.usage["total_tokens"] == 15 * len(server.requests)
-
-
-def test_compact_trims_and_says_so_if_the_summary_fails(capsys):
-    agent = MiniAgent(model=compact(scripted("a", OSError("down"), "b"), 200), tools=[])
-    assert [agent.run(letter * 300, reset=False) for letter in "xy"] == ["a", "b"]
-    assert "summary failed (down)" in capsys.readouterr().err
-
-
-def test_an_earlier_summary_outlasts_one_that_fails():
-    spy = Spy(scripted("a", "The code is 4417.", "b", OSError("down"), "c"))
-    agent = MiniAgent(model=compact(spy, 250), tools=[])
-    assert [agent.run(letter * 300, reset=False) for letter in "xyz"] == ["a", "b", "c"]
-    assert "4417" in str(spy.requests[-1]) and "yyy" not in str(spy.requests[-1])

@@ -5,27 +5,29 @@
 A prompt can only ask a model to be careful. This check is code, and the model cannot skip it.
 """
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
-from ..agent import Function, Json, Tool, ask_user, denial
+from ..agent import Function, Json, Tool, ask_permission, denial, scoped
+from ._shared.wrapping import around
 
 Confirm = Callable[[str, Json], bool | str]  # (tool name, arguments) -> yes, no, or why not
-ONE_AT_A_TIME = threading.RLock()
 
 
 def approve(tool: Tool | Function, confirm: Confirm | None = None) -> Tool:
-    """Wrap a tool so that it runs only if `confirm` returns True. By default, ask the user."""
+    """Wrap a tool so that it runs only if `confirm` returns True. By default, ask the person."""
     inner = Tool.of(tool)
+    if inner.always_asks and not confirm:
+        return inner
 
     def guarded(arguments: Json) -> Any:  # These are already validated and converted.
-        with ONE_AT_A_TIME:
-            verdict = (confirm or ask_user)(inner.name, arguments)
-        if verdict is True:
-            return inner.invoke(arguments)
-        return denial(verdict)
+        if confirm:
+            verdict = confirm(inner.name, arguments)
+            return inner.invoke(arguments) if verdict is True else denial(verdict)
+        refusal = ask_permission(inner.name, arguments)
+        # If the tool would ask the same question, as web_search may, this yes answers that too.
+        return refusal or scoped(approved=(inner.name, arguments)).run(inner.invoke, arguments)
 
-    wrapped = inner.around(guarded)
+    wrapped = around(inner, guarded)
     wrapped.parallel = False  # A notebook can ask for input only from its main thread.
     return wrapped

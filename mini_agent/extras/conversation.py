@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import pydantic
 
-from ..agent import Failure, Message, MiniAgent, hide_keys
-from ._shared.files import has_content, reading, write_atomically
+from ..agent import Failure, Message, MiniAgent, has_failed, hide_keys
+from .files import has_content, reading, write_atomically
 
 HEADER = {"format": "mini-agent conversation", "version": 1}
 
@@ -18,6 +18,11 @@ HEADER = {"format": "mini-agent conversation", "version": 1}
 class SavedCall(pydantic.BaseModel):
     id: str
     function: dict[Literal["name", "arguments"], str] = pydantic.Field(min_length=2)
+
+
+class SavedSummary(pydantic.BaseModel):
+    text: pydantic.StrictStr
+    kept: int = pydantic.Field(ge=0, strict=True)
 
 
 class SavedMessage(pydantic.BaseModel):
@@ -28,16 +33,15 @@ class SavedMessage(pydantic.BaseModel):
     tool_call_id: str | None = None
     usage: dict[str, Any] | None = None
     notes: list[tuple[str, str]] = []
+    summary: SavedSummary | None = None
 
 
 def save(agent: MiniAgent, path: str | Path) -> None:
     """Write the conversation. An existing file is replaced only if it is a conversation too."""
     if has_content(path):
         read(path)
-    messages = [  # JSON has one kind of text, so a Failure needs a field.
-        message | {"failed": True} if isinstance(message.get("content"), Failure) else message
-        for message in agent.messages
-    ]
+    failed = {"failed": True}  # JSON has one kind of text, so a Failure needs a field.
+    messages = [each | failed if has_failed(each) else each for each in agent.messages]
     text = json.dumps({**HEADER, "messages": messages}, indent=1, ensure_ascii=False)
     write_atomically(path, hide_keys(text) + "\n")
 

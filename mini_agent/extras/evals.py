@@ -14,11 +14,16 @@ import math
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ..agent import Message, MiniAgent, html_block, html_row, printable, to_html, total_usage
+from ..agent import Message, MiniAgent, html_rows, labelled, run_to_the_end, total_usage, transcript
+
+# A number is one piece, with its sign and all its parts: -5, 1,250.50, 1/5, 17:30.
+NUMBER = r"(?:(?<![\w)%])[-−][$€£]?)?(?:\d+|(?<![\w.])(?=\.\d))(?:,\d{3}(?!\d)|[./:]\d+)*"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\ud7af"  # Thai, Chinese and the like.
+PIECE = re.compile(rf"({NUMBER})|([{UNSPACED}]|[^\W\d{UNSPACED}][^\W{UNSPACED}]*|\S)")
+SPARE_ZEROS = re.compile(r"^(-?\d*\.\d*?)0*$")  # 12.50 is 12.5
 
 
 class Case(NamedTuple):
@@ -29,8 +34,7 @@ class Case(NamedTuple):
     setup: Callable[[MiniAgent], object] | None = None  # Gets the new agent before any prompt.
 
 
-@dataclass
-class Outcome:
+class Outcome(NamedTuple):
     case: Case
     problem: str  # Empty if the case passed.
     messages: list[Message]
@@ -45,32 +49,40 @@ def evaluate(new_agent: Callable[[], MiniAgent], cases: Iterable[Sequence[Any]])
     outcomes: list[Outcome] = []
     for case in todo:
         show_progress(outcomes, len(todo))
-        outcomes.append(attempt(new_agent(), case))
+        outcomes.append(attempt(new_agent, case))
     show_progress(outcomes, len(todo))
     return Report(outcomes)
 
 
-def attempt(agent: MiniAgent, case: Case) -> Outcome:
-    if case.setup:
-        case.setup(agent)
+def attempt(new_agent: Callable[[], MiniAgent], case: Case) -> Outcome:
     prompts = [case.prompts] if isinstance(case.prompts, str) else case.prompts
-    agent.verbose, start = False, time.perf_counter()
+    agent, start = None, time.perf_counter()
     try:
-        answers = [agent.run(prompt, reset=False) for prompt in prompts]
+        agent = new_agent()
+        run_to_the_end(case.setup and case.setup(agent))  # Either function may be async.
+        agent.verbose, start = False, time.perf_counter()
+        answer = [agent.run(prompt, reset=False) for prompt in prompts][-1]
         if isinstance(case.check, str):
-            problem = "" if mentions(answers[-1], case.check) else f"{case.check!r} is missing"
+            problem = "" if mentions(answer, case.check) else f"{case.check!r} is missing"
         else:
-            problem = "" if case.check(answers[-1], agent) else "the check failed"
+            problem = "" if run_to_the_end(case.check(answer, agent)) else "the check failed"
     except Exception as error:  # One bad case must not cost the others.
         problem = f"{type(error).__name__}: {error}"
-    return Outcome(case, problem, agent.messages, time.perf_counter() - start)
+    return Outcome(case, problem, agent.messages if agent else [], time.perf_counter() - start)
 
 
 def mentions(answer: str, expected: str) -> bool:
-    """Look for whole words and whole numbers, in any case: "5" is not in "15" or in "5.5"."""
-    answer, expected = (re.sub(r"(?<=\d),(?=\d{3}\b)", "", text) for text in (answer, expected))
-    whole = rf"(?<!\w)(?<!\d\.){re.escape(expected)}(?!\w|(?<=\d)\.\d*[1-9])"
-    return bool(re.search(whole, answer, re.IGNORECASE))
+    """Look for whole words and whole numbers, in any case: "5" is not in "15", "-5" or "1/5"."""
+    return pieces(expected) in pieces(answer)
+
+
+def pieces(text: str) -> str:
+    """Put spaces around each word, number and sign, and spell each number in one way."""
+    found = []
+    for number, other in PIECE.findall(text.casefold()):
+        number = number.translate(str.maketrans("−", "-", ",$€£"))
+        found.append(other or SPARE_ZEROS.sub(r"\1", number).removesuffix("."))
+    return f" {' '.join(found)} "
 
 
 def show_progress(outcomes: list[Outcome], total: int) -> None:
@@ -101,29 +113,18 @@ class Report:
     @property
     def summary(self) -> str:
         (low, high), cases = self.interval, len(self.outcomes)
-        return (
-            f"{self.passed} of {cases} passed: {self.rate:.0%} (95% interval {low:.0%} to "
-            f"{high:.0%}). {self.seconds / cases:.1f} s and {self.tokens // cases:,} tokens a case."
-        )
+        rate = f"{self.rate:.0%} (95% interval {low:.0%} to {high:.0%})"
+        cost = f"{self.seconds / cases:.1f} s and {self.tokens // cases:,} tokens a case"
+        return f"{self.passed} of {cases} passed: {rate}. {cost}."
+
+    def rows(self) -> Iterable[tuple[str, str]]:
+        for outcome in self.failures:
+            yield "failed", outcome.problem
+            yield from transcript(outcome.messages)
+        yield "score", self.summary
 
     def __repr__(self) -> str:
-        lines = []
-        for outcome in self.failures:
-            lines += [f"Failed: {outcome.problem}", *transcript(outcome.messages), ""]
-        return printable("\n".join([*lines, self.summary]))
+        return "\n".join(labelled(label, text) for label, text in self.rows() if text)
 
     def _repr_html_(self) -> str:
-        rows = [html_row("score", self.summary)]
-        for outcome in self.failures:
-            rows += ["<hr>", html_row("error", outcome.problem), to_html(outcome.messages)]
-        return html_block(rows)
-
-
-def transcript(messages: list[Message]) -> Iterator[str]:
-    for message in messages:
-        rows = [*message.get("notes", []), (message["role"], message.get("content"))]
-        for call in message.get("tool_calls") or []:
-            rows.append(("call", "{name} {arguments}".format(**call["function"])))
-        for label, text in rows:
-            if text:
-                yield f"{label:>9} | {text!s:.500}".replace("\n", "\n          | ")
+        return html_rows(self.rows())

@@ -9,61 +9,56 @@ so it gets an event loop in a thread of its own, which also works inside a noteb
 """
 
 import atexit
+import json
 import os
 import re
 import shlex
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
-from ..agent import AgentError, Tool, failure, hide_keys, json_object, learn_key, portable_id
+from ..agent import LOOPBACK, AgentError, Json, Tool, failure, hide_keys, learn_key, portable_id
+from ._shared.json_text import dumps
 from ._shared.optional import needs
-from ._shared.schema import dumps
 
 with needs("mcp"):
+    import httpx2
     import mcp
     from anyio.from_thread import start_blocking_portal
-    from mcp.client.oauth import BearerAuth
     from mcp.client.stdio import stdio_client
+    from mcp.client.streamable_http import streamable_http_client
     from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
+Where = str | list[str]  # A URL, or a command: as one line, or as its words.
 MAX_PAGES = 1000
 STOPPED = "The MCP server failed or has stopped"
 
 
 def mcp_tools(
-    server: str | list[str],
-    prefix: str = "",
-    env: dict[str, str] | None = None,
-    timeout: float = 60,
-    token: str | None = None,
+    server: Where, prefix: str = "", env: Any = None, timeout: float = 60, token: str | None = None
 ) -> "Toolbox":
-    """Connect to a URL, which gets `token`, or start a command, which gets `env` but no keys."""
+    """Connect to a URL, which gets `token`, or start a command, which gets the dict `env`."""
     tools = Toolbox(server, env, timeout, token)
     for remote in tools.connect():
         name = re.sub(r"[^A-Za-z0-9_-]", "_", prefix + remote.name)
         if len(name) > 64 or any(tool.name == name for tool in tools):  # Providers allow only 64.
             name = f"{name[:54]}_{portable_id(remote.name)}"
-        describe = partial(
-            Tool, name, remote.description or "", func=partial(tools.call, remote.name)
-        )
+        about, call = remote.description or "", partial(tools.call, remote.name)
         try:
-            tools.append(describe(remote.input_schema))
+            tools.append(Tool(name, about, remote.input_schema, call))
         except Exception:  # A schema that we cannot check by. The server checks arguments anyway.
-            tools.append(describe({}))
+            tools.append(Tool(name, about, {}, call))
             tools[-1].parameters = remote.input_schema
         tools[-1].source = f"MCP server {server}"
     return tools
 
 
-class Toolbox(list[Tool]):
+class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
     """A server's tools. The connection ends with `close()`, a `with` block, or the program."""
 
-    def __init__(
-        self, server: Any, env: dict[str, str] | None, timeout: float, token: str | None
-    ) -> None:
+    def __init__(self, server: Any, env: Json | None, timeout: float, token: str | None) -> None:
         self.over_http = str(server).startswith(("http://", "https://"))
         if isinstance(server, str) and not self.over_http:
             server = shlex.split(server.replace("\\", "\\\\") if os.name == "nt" else server)
@@ -78,16 +73,9 @@ class Toolbox(list[Tool]):
         enter = self.resources.enter_context
         log = enter(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
         try:
-            target, options = self.server, dict[str, Any](read_timeout_seconds=self.timeout)
-            if self.over_http:
-                options["auth"] = BearerAuth(self.token) if self.token else None
-            else:
-                command = mcp.StdioServerParameters(
-                    command=target[0], args=target[1:], env=self.env
-                )
-                target = stdio_client(command, errlog=log)
             self.portal = enter(start_blocking_portal())
-            self.client = mcp.Client(target, validate_tool_results=False, **options)
+            options: Any = {"read_timeout_seconds": self.timeout, "validate_tool_results": False}
+            self.client = mcp.Client(self.transport(log), **options)
             enter(self.portal.wrap_async_context_manager(self.client))
             pages = [self.portal.call(self.client.list_tools)]
             while (cursor := pages[-1].next_cursor) is not None:  # Even "" means "there is more".
@@ -101,6 +89,17 @@ class Toolbox(list[Tool]):
             raise AgentError(hide_keys(f"{STOPPED}: {cause(error)}. {last_words}")) from None
         self.lost = False
         return [remote for page in pages for remote in page.tools]
+
+    def transport(self, log: Any) -> Any:
+        if not self.over_http:
+            program, *arguments = self.server
+            command = mcp.StdioServerParameters(command=program, args=arguments, env=self.env)
+            return stdio_client(command, errlog=log)
+        headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        by_proxy, timeout = not LOOPBACK.match(self.server), httpx2.Timeout(30, read=None)
+        http = httpx2.AsyncClient(headers=headers, timeout=timeout, trust_env=by_proxy)
+        self.resources.callback(self.portal.call, http.aclose)
+        return streamable_http_client(self.server, http_client=http)
 
     def call(self, name: str, /, **arguments: Any) -> Any:
         try:
@@ -117,7 +116,7 @@ class Toolbox(list[Tool]):
             self.lost = True  # The call may have run, so it is not sent again. The next reconnects.
             raise AgentError(hide_keys(f"{STOPPED}: {cause(error)}.")) from None
 
-    def send(self, name: str, arguments: dict[str, Any]) -> Any:
+    def send(self, name: str, arguments: Json) -> Any:
         with self.lock:
             if self.lost and self.over_http and not self.closed:
                 self.connect()
@@ -135,9 +134,6 @@ class Toolbox(list[Tool]):
         self.closed = True
         self.hang_up()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *error: object) -> None:
         self.close()
 
@@ -149,9 +145,20 @@ def as_text(part: Any) -> str:
 
 
 def is_repeated(data: Any, texts: list[str]) -> bool:
-    """Many servers send a result twice: as text, and as data such as {"result": that text}."""
-    values = list(data.values()) if isinstance(data, dict) else [data]
-    return data in map(json_object, texts) or (len(values) == 1 and str(values[0]) in texts)
+    """Many servers send a result twice: as data, and as one text or as a text for each item."""
+    said = list(map(as_value, texts))
+    wrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
+    for value in (data, *wrapped):  # 5 often comes as {"result": 5}.
+        items = value if isinstance(value, list) else []
+        if as_value(value) in said or (items and list(map(as_value, items)) == said):
+            return True
+    return False
+
+
+def as_value(text: Any) -> Any:
+    with suppress(ValueError, TypeError, RecursionError):
+        return json.loads(text)
+    return text
 
 
 def cause(error: BaseException) -> str:

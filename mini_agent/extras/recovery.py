@@ -8,21 +8,9 @@ A conversation is only a list of messages, so any model can pick it up where ano
 import time
 from typing import Any
 
-from ..agent import (
-    BUILT_INS,
-    AgentError,
-    Failure,
-    Function,
-    Json,
-    Message,
-    Model,
-    OpenAILLM,
-    Tool,
-    hide_keys,
-    notice,
-    tidy_reply,
-    trace,
-)
+from .. import AgentError, Failure, Function, Json, Message, Model, OpenAILLM, Tool
+from ..agent import denial, hide_keys, notice, trace, usable_reply
+from ._shared.wrapping import around
 
 
 def fallback(*llms: Model | str) -> Model:
@@ -40,7 +28,7 @@ def fallback(*llms: Model | str) -> Model:
             if failures:
                 notice(f"{failures[-1]} Falling back to model {index + 1}.")
             try:
-                reply = tidy_reply(models[index](messages, **options), [], names)
+                reply = usable_reply(models[index](messages, **options), [], names)
             except Exception as error:
                 failures.append(f"Model {index + 1}: {error}")
             else:
@@ -52,21 +40,18 @@ def fallback(*llms: Model | str) -> Model:
 
 
 def retry(tool: Tool | Function, attempts: int = 3, delay: float = 0.5) -> Tool:
-    """Repeat a tool that raises or returns "Error: ...", waiting twice as long each time.
+    """Repeat a tool that raises or returns a Failure, waiting twice as long each time.
 
     Use it only on a tool that is safe to run twice. Wrong arguments are not retried.
-    Write approve(retry(tool)): the other way round, each attempt asks again.
+    Nor is a person's no. Write approve(retry(tool)): the other way round, each attempt asks.
     """
     inner = Tool.of(tool)
-
-    # The built-in tools mark their failures, so a file that starts with "Error:" is not one.
-    failure_type = Failure if inner.checker.function in BUILT_INS else str
 
     def retrying(arguments: Json) -> Any:
         for attempt in range(attempts - 1):
             try:
                 result = inner.invoke(arguments)
-                if not (isinstance(result, failure_type) and result.startswith("Error:")):
+                if not isinstance(result, Failure) or result.startswith(denial(False)):
                     return result
             except Exception as error:  # If it keeps failing, the last attempt tells the model why.
                 result = repr(error)
@@ -74,4 +59,4 @@ def retry(tool: Tool | Function, attempts: int = 3, delay: float = 0.5) -> Tool:
             time.sleep(delay * 2**attempt)
         return inner.invoke(arguments)
 
-    return inner.around(retrying)
+    return around(inner, retrying)

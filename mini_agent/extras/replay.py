@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..agent import AgentError, Json, Message, Model, printable
+from ..agent import AgentError, Json, Message, Model, in_scope, printable
 from ._shared.recording import essence, recorder, replayer
 
 
@@ -39,6 +39,7 @@ def human() -> Model:
     """Be the model: read each request, then type a tool call or the answer."""
 
     def ask(messages: list[Message], tools: list[Json] | None = None, **options: Any) -> Message:
+        in_scope("stop_ticking", bool)()
         functions = [tool["function"] for tool in tools or []]
         for part in [*functions, *essence(messages, {})["messages"]]:
             print(printable(json.dumps(part, ensure_ascii=False)))

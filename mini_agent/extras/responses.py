@@ -16,46 +16,33 @@ Its reasoning comes to us sealed, rides along in the message, and goes back with
 
 from typing import Any
 
-from ..agent import (
-    BadReply,
-    Connection,
-    Json,
-    Message,
-    Model,
-    cause_of,
-    hide_keys,
-    outgoing,
-    pick,
-    tidy,
-)
+from ..agent import Connection, Json, Message, Model, incoming, outgoing, pick
+
+USAGE_NAMES = {"input": "prompt_tokens", "output": "completion_tokens", "total": "total_tokens"}
 
 
 def responses(
-    model: str | None = None,
-    base_url: str | None = None,
-    api_key: str | None = None,
-    **options: Any,
+    model: str | None = None, base_url: str | None = None, api_key: str | None = None, **fixed: Any
 ) -> Model:
     """Return a model. The arguments are OpenAILLM's, and options may be in either spelling."""
-    connection = Connection(model, base_url, api_key, respell({"store": False, **options}))
+    connection = Connection(model, base_url, api_key, {"store": False, **fixed}, "responses")
 
-    def respond(messages: list[Message], **more: Any) -> Message:
+    def respond(messages: list[Message], **options: Any) -> Message:
         server = connection.open()
-        items = []
-        for message, plain in zip(messages, outgoing(messages, server), strict=True):
-            ours = message.get("server") == server.name
-            items += to_items(plain, message.get("output", []) if ours else [])
-        # "text" and "reasoning" each hold several options, so the two sets must be merged.
-        merged = respell(pick(connection.options, "text", "reasoning") | more)
-        response = server.post("responses", {"model": server.model, "input": items, **merged})
-        return to_message(response, server)
+        sent = outgoing(messages, server)
+        for message, plain in zip(messages, sent, strict=True):
+            plain |= pick(message, "output") if message.get("server") == server.name else {}
+        response = server.post({"model": server.model, "messages": sent, **options}, respell)
+        limit = respell(fixed | options).get("max_output_tokens")
+        return incoming(as_completion(response, limit), server) | pick(response, "output")
 
     return respond
 
 
-def respell(options: Json) -> Json:
-    """Turn Chat Completions' options into this API's."""
-    options = dict(options)
+def respell(request: Json) -> Json:
+    """Turn a request in Chat Completions' words into this API's."""
+    options = {name: value for name, value in request.items() if name != "stream_options"}
+    options["input"] = [item for each in options.pop("messages", []) for item in to_items(each)]
     if tools := options.get("tools"):  # Without "strict": False, no parameter is optional.
         options["tools"] = [flat(tool, strict=False) for tool in tools]
     if isinstance(options.get("tool_choice"), dict):
@@ -75,15 +62,14 @@ def flat(nested: Json, **defaults: Any) -> Json:
     return {"type": kind, **defaults, **nested[kind]} if kind in nested else nested
 
 
-def to_items(message: Message, output: list[Json]) -> list[Json]:
-    """Respell one message. `output` is the items that it came as, if it came from this server."""
+def to_items(message: Message) -> list[Json]:
+    """Respell one message. Its "output" is the items that it came as, if from this server."""
+    output = message.get("output", [])
     if message["role"] == "tool":
         result = {"call_id": message["tool_call_id"], "output": message["content"]}
         return [{"type": "function_call_output", **result}]
-    calls = [
-        {"type": "function_call", "call_id": call["id"], **call["function"]}
-        for call in message.get("tool_calls", [])
-    ]
+    asked = message.get("tool_calls", [])
+    calls = [{"type": "function_call", "call_id": call["id"], **call["function"]} for call in asked]
     same_text = text_in(output, "output_text") == message.get("content", "")
     if output and same_text and len(of_type(output, "function_call")) == len(calls):
         # Nobody has edited it, so it goes back in its own order. Ids must all stay or all go.
@@ -93,31 +79,21 @@ def to_items(message: Message, output: list[Json]) -> list[Json]:
     return text + calls
 
 
-def to_message(response: Json, server: Connection) -> Message:
-    """Turn a response into a message. Only a whole reply gets through."""
-    output = response.get("output") or []
-    if refusal := text_in(output, "refusal", field="refusal"):
-        raise BadReply(hide_keys(f"{server.name} refused: {refusal}"))
-    if response.get("status") != "completed":
-        why = (response.get("incomplete_details") or {}).get("reason")
-        why = why or cause_of(response.get("error")) or response.get("status")
-        raise BadReply(hide_keys(f"{server.name} was cut off ({why}); ask for less."))
+def as_completion(response: Json, limit: int | None) -> Json:
+    """Respell a response as Chat Completions would have sent it."""
+    output, used = response.get("output") or [], response.get("usage") or {}
     calls = of_type(output, "function_call")
-    used = response.get("usage") or {}
-    reply = {
-        "role": "assistant",
-        "content": text_in(output, "output_text") or None,
-        "tool_calls": [{"id": call.get("call_id"), "function": call} for call in calls],
+    message = {
+        "content": text_in(output, "output_text"),
+        "refusal": text_in(output, "refusal", field="refusal"),
         "reasoning": text_in(output, "summary_text") or text_in(output, "reasoning_text"),
-        "output": output,
-        "usage": {
-            "prompt_tokens": used.get("input_tokens"),
-            "completion_tokens": used.get("output_tokens"),
-            "total_tokens": used.get("total_tokens"),
-        },
+        "tool_calls": [{"id": call.get("call_id"), "function": call} for call in calls],
     }
-    about = {"provider": server.provider, "server": server.name, **pick(response, "model")}
-    return tidy(reply | about, [])
+    reason = (response.get("incomplete_details") or {}).get("reason") or response["status"]
+    if limit and (used.get("output_tokens") or 0) >= limit:  # llama.cpp says "completed" anyway.
+        reason = "max_output_tokens"
+    usage = {ours: used.get(f"{theirs}_tokens") for theirs, ours in USAGE_NAMES.items()}
+    return response | {"choices": [{"message": message, "finish_reason": reason}], "usage": usage}
 
 
 def of_type(items: list[Json], kind: str) -> list[Json]:
@@ -128,7 +104,5 @@ def text_in(output: list[Json], kind: str, field: str = "text") -> str:
     """Join the parts of one kind. Remarks on the way count only if there is no final answer."""
     final = [item for item in output if item.get("phase") == "final_answer"]
     items = final if final and kind == "output_text" else output
-    parts = [
-        part for item in items for key in ("summary", "content") for part in item.get(key) or []
-    ]
-    return "".join(part[field] for part in of_type(parts, kind))
+    lists = [item.get(key) or [] for item in items for key in ("summary", "content")]
+    return "\n".join(part[field] for parts in lists for part in of_type(parts, kind))

@@ -8,7 +8,7 @@ spy.requests[0]  # The first request's body. In a notebook, `spy` draws them all
 import json
 from typing import Any
 
-from ..agent import ON_REQUEST, Json, Message, Model, html_block, html_row, setting
+from ..agent import Function, Json, Message, Model, html_rows, in_scope, scoped
 from ._shared.messages import shared_start
 
 
@@ -21,9 +21,8 @@ class Spy:
 
     def __call__(self, messages: list[Message], **options: Any) -> Message:
         before = len(self.requests)
-        listeners = (*ON_REQUEST.get(), lambda request, server: self.requests.append(request))
-        with setting(ON_REQUEST, listeners):
-            reply = self.llm(messages, **options)
+        watching = watched_by(lambda request, server: self.requests.append(request))
+        reply: Message = watching.run(self.llm, messages, **options)
         if len(self.requests) == before:  # No server behind this model: keep what it was given.
             self.requests.append({"messages": list(messages), **options})
         return reply
@@ -39,14 +38,17 @@ class Spy:
         rows = []
         for index, request in enumerate(self.requests):
             new, whole = self.added(index), messages_of(request)
-            rows.append(html_row(f"request {index + 1}", f"{len(whole)} messages, {len(new)} new"))
+            rows.append((f"request {index + 1}", f"{len(whole)} messages, {len(new)} new"))
             for message in new if index else []:  # In the first request, all are new.
                 said = message.get("tool_calls") or message.get("content") or message
-                rows.append(html_row(f"+ {message.get('role', 'item')}", str(said)))
-            rows.append(
-                html_row("in full", json.dumps(request, indent=2, ensure_ascii=False, default=str))
-            )
-        return html_block(rows)
+                rows.append((f"+ {message.get('role', 'item')}", str(said)))
+            rows.append(("in full", json.dumps(request, indent=2, ensure_ascii=False, default=str)))
+        return html_rows(rows)
+
+
+def watched_by(watch: Function) -> Any:
+    """Within `watched_by(watch).run(...)`, each request goes first to `watch(request, server)`."""
+    return scoped(watchers=(*in_scope("watchers", ()), watch))
 
 
 def messages_of(request: Json) -> list[Message]:

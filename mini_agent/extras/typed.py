@@ -11,8 +11,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from ..agent import AgentError, Json, MiniAgent, as_intended, explain, inline
-from ._shared.schema import dumps, read_json, response_format
+from ..agent import AgentError, Json, MiniAgent, as_intended, explain, inline, one_thread_at_a_time
+from ._shared.json_text import dumps, read_json
+from ._shared.standing_in import standing_in
+from ._shared.strict_schema import response_format
+
+__all__ = ["ask", "read_json"]
 
 Answer = TypeVar("Answer", bound=BaseModel)
 TRIES = 3
@@ -22,22 +26,18 @@ def ask(agent: MiniAgent, prompt: str, model: type[Answer], reset: bool = True) 
     """Let the agent work as usual, then have it fill in `model`, until that validates."""
     schema = model.model_json_schema()
     request = f"Give the answer as one JSON object that fits this schema: {dumps(schema)}"
-    form = response_format("answer", schema)
-    with agent.guards.one_run_at_a_time():
-        llm, tools = agent.llm, agent.tools
-        try:
-            for attempt in range(TRIES):
-                # A reply forced into the schema cannot call a tool, so the work comes first.
-                if attempt or not tools:
-                    agent.llm, agent.tools = partial(llm, response_format=form), {}
+    in_form = partial(agent.llm, response_format=response_format("answer", schema))
+    with one_thread_at_a_time(agent):
+        for attempt in range(TRIES):
+            # A reply forced into the schema cannot call a tool, so the work comes first.
+            tools = {} if attempt else agent.tools
+            with standing_in(agent, agent.llm if tools else in_form, tools):
                 text = agent.run(f"{prompt}\n\n{request}", reset and not attempt)
-                try:
-                    return model.model_validate_json(dumps(read_fields(text, inline(schema))))
-                except ValueError as error:
-                    problem = explain(error)
-                    prompt = f"That is not valid: {problem}."
-        finally:
-            agent.llm, agent.tools = llm, tools
+            try:
+                return model.model_validate_json(dumps(read_fields(text, inline(schema))))
+            except ValueError as error:
+                problem = explain(error)
+                prompt = f"That is not valid: {problem}."
     raise AgentError(f"No valid {model.__name__} in {TRIES} tries ({problem}). Try another model.")
 
 

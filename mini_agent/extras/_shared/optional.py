@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...agent import AgentError, settings
+from ...agent import AgentError, read_settings
 
 
 @contextmanager
 def needs(group: str) -> Iterator[None]:
     """Turn a failed import of an optional package into the command that installs it."""
-    settings()  # A package such as huggingface_hub reads its variables as it is imported.
+    read_settings()  # A package such as huggingface_hub reads its variables as it is imported.
     try:
         yield
     except ImportError as error:

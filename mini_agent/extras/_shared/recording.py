@@ -9,21 +9,14 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from ...agent import (
-    BUILT_INS,
-    AgentError,
-    Json,
-    Message,
-    Model,
-    hide_keys,
-    json_object,
-    pick,
-    trace,
-)
-from .files import has_content, reading, write_atomically
+from ...agent import AgentError, Json, Message, Model, hide_keys, json_object, pick, trace
+from ..files import has_content, reading, write_atomically
 from .messages import shared_start
 
-HEADER = {"format": "mini-agent recording", "version": 2}
+HEADER = {"format": "mini-agent recording", "version": 3}
+# MiniAgent words the results of these tools, so they can change from one version to the next.
+OUR_TOOLS = "calculator list_files search_files edit_file write_file shell run_python load_skill"
+OUR_PROMPTS = re.compile(r'(?m)^\{"name": .*|\AYou are a coding agent\.(?s:.*)')  # react's; --code.
 
 
 def recorder(path: str | Path, llm: Model) -> Model:
@@ -51,7 +44,7 @@ def recorder(path: str | Path, llm: Model) -> Model:
 
 def replayer(path: str | Path) -> Model:
     version, unused = read(path)
-    comparable = as_in_version_1 if version == 1 else dict
+    comparable = dict if version == HEADER["version"] else without_our_wording
     taking = threading.Lock()
 
     def replay(messages: list[Message], **options: Any) -> Message:
@@ -80,28 +73,27 @@ def difference(recorded: Json, request: Json) -> str:
 
 def essence(messages: list[Message], options: Json) -> Any:
     """Return a copy of the parts of a request that decide the reply, without keys."""
-    request = {
-        "messages": [pick(m, "role", "content", "tool_calls", "tool_call_id") for m in messages],
-        "options": pick(options, "tools", "temperature", "response_format"),
-    }
-    return json.loads(hide_keys(json.dumps(request)))
+    sent = [pick(each, "role", "content", "tool_calls", "tool_call_id") for each in messages]
+    options = pick(options, "tools", "temperature", "response_format")
+    return json.loads(hide_keys(json.dumps({"messages": sent, "options": options})))
 
 
-def as_in_version_1(request: Json) -> Json:
-    """Leave out what MiniAgent itself wrote into a request, and writes otherwise since then.
+def without_our_wording(request: Json) -> Json:
+    """Leave out what MiniAgent itself wrote into a request, since an earlier version differs.
 
-    That is the form of tool schemas, react's spacing, and the built-in tools' errors and rounding.
-    A long result is compared by its start, because files were not yet read in pages.
+    That is the form of tool schemas, its prompts, errors, and its own tools' results. Files and
+    searches are compared by their start, because version 1 did not read in pages.
     """
-    built_in, messages = {tool.__name__ for tool in BUILT_INS}, []
+    messages = []
     names: Json = {}  # Each call's tool, by id.
     for message in request["messages"]:
         calls, text = message.get("tool_calls", []), str(message.get("content", ""))
         names |= {call["id"]: call["function"]["name"] for call in calls}
-        if (name := names.get(message.get("tool_call_id"))) in built_in:
-            text = "" if name == "calculator" or text.startswith("Error:") else text[:1000]
+        if name := names.get(message.get("tool_call_id")):
+            text = "" if name in OUR_TOOLS.split() or text.startswith("Error:") else text
+            text = text[:1000] if name in ("read_local_file", "web_search") else text
         elif message["role"] == "system":
-            text = re.sub(r'(?m)^\{"name": .*', "", text)  # react's list of tools.
+            text = OUR_PROMPTS.sub("", text)
         messages.append(message | {"content": json_object(text) or text})
     options = request["options"]
     tools = [tool["function"] for tool in options.get("tools", [])]
@@ -116,8 +108,8 @@ def read(path: str | Path) -> tuple[int, list[tuple[Json, Message]]]:
         if len(lines) > 1 and not text.endswith("\n") and json_object(lines[-1]) is None:
             lines.pop()  # The recorder was stopped in the middle of a line.
         header, *entries = map(json.loads, lines)
-        if header not in (HEADER, HEADER | {"version": 1}):
-            raise ValueError("it is not a MiniAgent recording of version 1 or 2")
+        if header not in [HEADER | {"version": number} for number in (1, 2, 3)]:
+            raise ValueError("it is not a MiniAgent recording of version 1, 2 or 3")
         messages: list[Message] = []
         pairs = []
         for entry in entries:

@@ -15,15 +15,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ...agent import AgentError, Tool, failure, hide_keys
-from .._shared.files import has_content
 from .._shared.optional import needs
-from .embedding import can_read
-from .embedding import embed as local_embed
+from ..files import has_content
+from . import embedding
 
 with needs("memory"):
     import apsw  # Python's own sqlite3 often cannot load extensions.
     import sqlite_vec
 
+Embed = Callable[[str], Sequence[float]]
 APPLICATION_ID, VERSION = 0x4D416D6D, 1  # They go in the file's header.
 PROBE = "The quick brown fox jumps over the lazy dog."
 MAX_NOTE_CHARS = 2000
@@ -36,9 +36,7 @@ TABLES = f"""
 class Memory:
     """A file of notes. `embed` is any function from a text to a list of floats."""
 
-    def __init__(
-        self, path: str | Path, embed: Callable[[str], Sequence[float]] = local_embed
-    ) -> None:
+    def __init__(self, path: str | Path, embed: Embed = embedding.embed) -> None:
         self.path, self.embed = Path(path).resolve(), embed
         self.tools = [Tool.of(method) for method in (self.remember, self.recall, self.forget)]
         if has_content(path) and self.path.stat().st_size < 512:  # SQLite could take it as empty.
@@ -52,15 +50,11 @@ class Memory:
             header = database.pragma("application_id"), database.pragma("user_version")
             if header != (APPLICATION_ID, VERSION):
                 raise AgentError(f"{path} is not a MiniAgent memory of version {VERSION}.")
-            theirs, ours = (
-                array("f", database.execute("SELECT * FROM model").get),
-                array("f", probe),
-            )
+            theirs = array("f", database.execute("SELECT * FROM model").get)
             database.execute("COMMIT")
+        ours = array("f", probe)
         if len(theirs) != len(ours) or math.dist(theirs, ours) > 0.05 * math.hypot(*ours):
-            raise AgentError(
-                f"{path} was made with another embedding model. Use that, or a new file."
-            )
+            raise AgentError(f"{path} is from another embedding model. Use that, or a new file.")
 
     def remember(self, fact: str) -> str:
         """Save a fact that the user tells you, as a whole sentence."""
@@ -75,7 +69,7 @@ class Memory:
         """Search the saved facts about the user. Call it for any question with "my" or "I"."""
         order, values = "vec_distance_cosine(vector, ?) NULLS LAST", [self._vector(question)]
         remarks = []
-        if self.embed is local_embed and not can_read(question):
+        if self.embed is embedding.embed and not embedding.can_read(question):
             order, values = "id DESC", []
             remarks.append("[The search cannot read this script. These are just the newest notes.]")
         with self._database() as database:

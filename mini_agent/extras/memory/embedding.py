@@ -14,11 +14,8 @@ def embed(text: str) -> list[float]:
     """Return 384 numbers that stand for what the text means."""
     tokenizer, network = load()
     ids = tokenizer.encode(text).ids
-    inputs = {
-        "input_ids": [ids],
-        "attention_mask": [[1] * len(ids)],
-        "token_type_ids": [[0] * len(ids)],
-    }
+    ones, zeros = [1] * len(ids), [0] * len(ids)
+    inputs = {"input_ids": [ids], "attention_mask": [ones], "token_type_ids": [zeros]}
     per_token = network.run(None, inputs)[0][0]
     return list(per_token.mean(axis=0).tolist())  # The text's vector is its tokens' average.
 

@@ -9,18 +9,15 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from ...agent import Json, json_object, pick, text_of
+import openai
+
+from ...agent import Json, cause_of, json_object, pick, text_of
 
 
 def assemble(chunks: Iterable[Json], on_text: Callable[[str], object]) -> Json:
     """Build the response that the server would have sent in one piece."""
-    import openai
-
-    completion: Json = {}
-    ending: Json = {}
-    message: Json = {}
-    fragments: list[Json] = []
-    logprobs: list[Json] = []
+    completion, ending, message = Json(), Json(), Json()
+    fragments, logprobs = list[Json](), list[Json]()
     texts, reasons = defaultdict(list), []
     for chunk in chunks:
         completion |= pick(chunk, "usage", "model")  # Usage is a running total: keep the last.
@@ -50,17 +47,20 @@ def assemble(chunks: Iterable[Json], on_text: Callable[[str], object]) -> Json:
 
 
 def assemble_response(events: Iterable[Json], on_text: Callable[[str], object]) -> Json:
-    """The Responses API is simpler: its last event repeats the whole response."""
-    import openai
-
+    """The Responses API is simpler: its last event repeats the response, on most servers."""
+    items, last = [], None
     for event in events:
         match event.get("type"):
             case "response.output_text.delta":
-                on_text(event["delta"])
+                place = event.get("item_id"), event.get("output_index"), event.get("content_index")
+                on_text("\n" * (last not in (None, place)) + event["delta"])
+                last = place  # Each separate text starts a line, as in the whole reply.
+            case "response.output_item.done":
+                items.append(event["item"])
             case "response.completed" | "response.incomplete" | "response.failed":
-                return {"output": [], **event["response"]}
+                return {**event["response"], "output": event["response"].get("output") or items}
             case "error":
-                raise openai.OpenAIError(event.get("message"))
+                raise openai.OpenAIError(cause_of(event))
     raise openai.OpenAIError("the stream broke off before the reply was finished")
 
 
@@ -95,9 +95,8 @@ def add_detail(details: list[Json], detail: Json) -> None:
     """OpenRouter's reasoning blocks are cut into fragments too, and must go back whole."""
     same = details and pick(details[-1], "type", "index") == pick(detail, "type", "index")
     if same and "data" not in detail:  # Encrypted blocks come whole.
-        joined = {
-            key: details[-1].get(key, "") + detail[key] for key in pick(detail, "text", "summary")
-        }
+        texts = pick(detail, "text", "summary")
+        joined = {key: details[-1].get(key, "") + text for key, text in texts.items()}
         details[-1] |= pick(detail, *detail) | joined
     else:
         details.append(detail)

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from ...agent import AgentError, notice
+from ..agent import AgentError, notice
 
 
 def run_command(main: Callable[[], int | None]) -> int:
