@@ -3,12 +3,14 @@ import socket
 from pathlib import Path
 
 import pytest
+from hub import Hub
 from hypothesis import HealthCheck, settings
 from loopback import Server
 
 from mini_agent import MiniAgent, OpenAILLM
 
 ROOT = Path(__file__).parent.parent
+SMOL = "HuggingFaceTB/SmolLM3-3B"  # The model that the slow tests and the recordings use.
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -50,6 +52,20 @@ def other():
     with Server() as server:
         yield server
     assert not server.refused
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """A hub of our own. `hub.env` points a new process at it, with an empty cache."""
+    with Hub() as hub:
+        ours = {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path / "home"), "NO_PROXY": "127.0.0.1"}
+        hub.env = {name: os.environ[name] for name in os.environ if "HF_" not in name} | ours
+        yield hub
+
+
+@pytest.fixture
+def smol(monkeypatch):
+    monkeypatch.setenv("OPENAI_MODEL", f"local:{SMOL}")
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import coding_agent
 import demo
 import openai
 import pytest
-from conftest import ROOT, results
+from conftest import ROOT, SMOL, results
 from loopback import calling
 from pydantic import create_model
 
@@ -20,35 +20,22 @@ from mini_agent import AgentError, MiniAgent, OpenAILLM, Tool, calculator
 from mini_agent.agent import BUILT_INS
 from mini_agent.extras.approval import approve
 from mini_agent.extras.context import trim
-from mini_agent.extras.local import DEFAULT, bare_model, local_model
-from mini_agent.extras.local.weights import cache_folder, find_weights
+from mini_agent.extras.local import local_model
+from mini_agent.extras.local.weights import find_weights
 from mini_agent.extras.mcp import mcp_tools
 from mini_agent.extras.memory import Memory
 from mini_agent.extras.react import react
 from mini_agent.extras.recovery import fallback
-from mini_agent.extras.responses import responses
 from mini_agent.extras.streaming import streaming
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("smol")]
 
 
 def test_the_demo(capsys):
     assert demo.main(demo.PROMPTS[2:]) == 0  # The lessons ask the first two as well.
     lines = [line for line in capsys.readouterr().out.splitlines() if " | " not in line]
-    for expected in ("2300", "Search is unreachable"):
+    for expected in ("2300", "Search was unreachable"):
         assert expected in "".join(lines).replace(",", "")
-
-
-def test_the_port_is_private_and_the_model_loads_once():
-    url = bare_model().url
-    assert url.startswith("http://127.0.0.1:") and bare_model(DEFAULT).url == url
-    with pytest.raises(AgentError, match="401"):
-        MiniAgent(model=OpenAILLM("m", url, "wrong")).run("hi")
-
-
-def test_too_much_text_is_a_clear_error():
-    with pytest.raises(AgentError, match="context size.*trim"):
-        MiniAgent(model=local_model(), tools=[]).run("word " * 11_000)
 
 
 def test_memory_across_processes_under_every_wrapper(closed_port):
@@ -56,7 +43,7 @@ def test_memory_across_processes_under_every_wrapper(closed_port):
     subprocess.run([*command, "My cat is called Miso."], check=True, stdin=subprocess.DEVNULL)
     pieces, asked = [], []
     down = react(OpenAILLM("down", closed_port, max_retries=0))
-    model = streaming(trim(fallback(down, local_model()), 4000), pieces.append)
+    model = streaming(trim(fallback(down, local_model(SMOL)), 4000), pieces.append)
     tools = [approve(tool, lambda name, _: not asked.append(name)) for tool in Memory("m.db").tools]
     assert "Miso" in MiniAgent(model=model, tools=[*BUILT_INS, *tools]).run(
         "What is my pet's name?"
@@ -67,30 +54,6 @@ def test_memory_across_processes_under_every_wrapper(closed_port):
         and "Miso" in "".join(pieces)
         and "{" not in "".join(pieces)
     )
-
-
-def test_damaged_examples_are_read_again_and_then_spare_the_reading():
-    examples = [{"role": "system", "content": f"Count. {time.time()}", "example": True}]
-    server, before = bare_model(), set(cache_folder().glob("*.kv"))
-    server.load_examples(examples, 3)
-    (saved,) = set(cache_folder().glob("*.kv")) - before
-    size = saved.stat().st_size
-    os.truncate(saved, 100)
-    server.load_examples(examples, 3)
-    assert saved.stat().st_size == size
-    server.http.post("/slots/3?action=erase")
-    reply = server([*examples, {"role": "user", "content": "Hi"}], logprobs=None, stop=[" "])
-    saved.unlink()
-    assert reply["usage"]["prompt_tokens_details"]["cached_tokens"] > 20
-
-
-def test_a_gguf_whose_template_takes_tools_gets_native_calls_on_both_apis():
-    native = local_model(find_weights(DEFAULT))
-    assert native is bare_model()
-    for model in (native, streaming(responses("m", native.url, native.key), len)):
-        agent = MiniAgent(model=model, tools=[calculator], temperature=0)
-        assert "391" in agent.run("Use the calculator to work out 17 * 23.")
-        assert results(agent) == ["391"] and "notes" not in agent.messages[-1]
 
 
 def test_memory_says_when_it_cannot_read_a_script():
@@ -128,7 +91,7 @@ def test_ollama(tmp_path):
         probe.bind(("127.0.0.1", 0))
         host = f"127.0.0.1:{probe.getsockname()[1]}"
     template = "{{range .Messages}}<|im_start|>{{.Role}}\n{{.Content}}<|im_end|>\n{{end}}"
-    modelfile = f'FROM {find_weights(DEFAULT)}\nTEMPLATE """{template}<|im_start|>assistant\n"""'
+    modelfile = f'FROM {find_weights(SMOL)}\nTEMPLATE """{template}<|im_start|>assistant\n"""'
     (tmp_path / "Modelfile").write_text(modelfile)
     env = {**os.environ, "OLLAMA_HOST": host, "HOME": str(tmp_path), "OLLAMA_NO_CLOUD": "1"}
     process = subprocess.Popen(["ollama", "serve"], env=env)

@@ -22,7 +22,7 @@ def convert(folder: Path, target: Path) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    add_vocabulary(writer, folder, "smaug-bpe" if third else "smollm")
+    add_vocabulary(writer, folder, "llama-bpe" if third else "smollm")
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
     formats = gguf.GGMLQuantizationType
@@ -58,8 +58,26 @@ def add_vocabulary(writer: Any, folder: Path, pre_tokenizer: str) -> None:
     writer.add_token_list(tokens)
     writer.add_token_types([kinds.get(token, TokenType.NORMAL) for token in tokens])
     vocabulary = SpecialVocab(folder, load_merges=True)
+    vocabulary.add_special_token["bos"] = False
     if pre_tokenizer != "smollm":
         # SmolLM3's own template thinks at length, drops calls, and starts with today's date.
         template = Path(__file__).with_name("smollm3.jinja").read_text(encoding="utf-8")
         vocabulary.chat_template = template
     vocabulary.add_to_gguf(writer)
+
+
+def has_wrong_tokenizer(path: Path) -> bool:
+    """Spot a SmolLM3 that MiniAgent 0.2 converted. It splits Turkish and Vietnamese wrongly."""
+    with path.open("rb") as file:
+        return b"smaug-bpe" in file.read(1000)
+
+
+def mend_tokenizer(path: Path) -> None:
+    from gguf import GGUFReader, GGUFValueType, GGUFWriter
+    from gguf.scripts.gguf_new_metadata import MetadataDetails, copy_with_new_metadata
+
+    mended = {"tokenizer.ggml.pre": MetadataDetails(GGUFValueType.STRING, "llama-bpe")}
+    mended["tokenizer.ggml.add_bos_token"] = MetadataDetails(GGUFValueType.BOOL, False)
+    draft = path.with_suffix(".draft")
+    copy_with_new_metadata(GGUFReader(path), GGUFWriter(draft, "smollm3"), mended, [])
+    draft.replace(path)
