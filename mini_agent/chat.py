@@ -1,138 +1,108 @@
 """The chat that `mini-agent` opens: `run(line, reset=False)` in a loop, and a look inside."""
 
-import io
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
-from typing import Any
 
-from .agent import KNOWN_KEYS, AgentError, Message, MiniAgent, notice, pick, printable
-from .extras._shared.messages import is_task
-from .extras._shared.schema import dumps
-from .extras.streaming import streaming
+from .agent import AgentError, Message, MiniAgent, current_turn, has_failed, notice, pick, printable
+from .extras._shared.json_text import dumps
 from .extras.workspace import Workspace
+from .terminal import ask_afresh, read_message, writing_as_it_goes
 
 HELP = "/tools /messages /usage /diff /undo /reset. Ctrl-C stops a turn; exit or Ctrl-D leaves."
 
 
 class Chat:
-    """`piped_approvals` lets a piped line answer a request for approval."""
-
-    def __init__(
-        self, agent: MiniAgent, workspace: Workspace | None, piped_approvals: bool
-    ) -> None:
+    def __init__(self, agent: MiniAgent, workspace: Workspace | None = None) -> None:
         self.agent, self.workspace = agent, workspace
-        self.interactive = sys.stdin.isatty()
-        self.may_ask = self.interactive or piped_approvals
         self.changes = workspace.changes if workspace else []
         self.marks: list[int] = []  # For each turn, how many changes to files came before it.
         self.cleared: list[tuple[list[Message], list[int]]] = []  # What each /reset removed.
 
-    def run(self, after_turn: Callable[[], None]) -> int:
+    def run(self, after_turn: Callable[[], None], piped_approvals: bool) -> int:
         """Talk until the input ends. Return the exit status: 1 if a piped turn failed."""
-        failed = False
-        if self.interactive:
+        failed, interactive = False, sys.stdin.isatty()
+        if interactive:
             with suppress(ImportError):  # Windows has no readline, and edits lines by itself.
                 import readline  # noqa: F401
             notice(HELP)
-        if sys.stdout.isatty():  # A pipe gets only final answers, never one that is then sent back.
-            stream_replies(self.agent)
+        elif not piped_approvals:  # The next line is the next question, and never a "yes".
+            self.agent.ask_person = lambda *question: "nobody was there to approve it."
+        if streams := sys.stdout.isatty():  # A pipe gets only final answers.
+            self.agent.llm = writing_as_it_goes(self.agent.llm)
         while True:
             try:
-                line = input("you> " if self.interactive else "").removeprefix("\ufeff").strip()
+                line = read_message("you> " if interactive else "")
                 if line.lower() in ("exit", "quit", "q"):
                     break
                 try:
                     if line.startswith("/") and line[1:].isalpha():
                         print(printable(self.command(line)), flush=True)
                     elif line:
-                        self.respond(line)
+                        self.respond(line, print_answer=not streams)
                 finally:
                     after_turn()
             except EOFError:
                 break
             except KeyboardInterrupt:
-                if not self.interactive:
+                if not interactive:
                     raise
                 notice("\nStopped.")
             except AgentError as error:
                 notice(f"Error: {error}")
                 failed = True
-        return int(failed and not self.interactive)
+        return int(failed and not interactive)
 
-    def respond(self, line: str) -> None:
+    def respond(self, line: str, print_answer: bool = True) -> None:
+        self.agent.ask_person = self.agent.ask_person or ask_afresh
         self.marks.append(len(self.changes))
-        keyboard = sys.stdin
-        sys.stdin = keyboard if self.may_ask else io.StringIO()  # The next question is not a "yes".
         try:
             with redirect_stdout(sys.stderr):  # The trace goes there; the words go to stdout.
                 answer = self.agent.run(line, reset=False)
+            if print_answer:
+                print(printable(answer), flush=True)
         finally:
-            sys.stdin = keyboard
-        if not sys.stdout.isatty():
-            print(printable(answer), flush=True)
+            if self.workspace:  # A model may say that it made an edit, and have made none.
+                names = dict.fromkeys(each.name for each in self.changes[self.marks[-1] :])
+                notice(f"Files changed by its edits: {', '.join(names) or 'none'}.")
 
     def command(self, line: str) -> str:
         agent = self.agent
-        prompts = [index for index, message in enumerate(agent.messages) if is_task(message)]
+        talk = [message for message in agent.messages if message["role"] != "system"]
         match line:
             case "/tools":
-                return "\n".join(
-                    f"{tool.name}: {tool.description}" for tool in agent.tools.values()
-                )
+                return "\n".join(f"{n}: {tool.description}" for n, tool in agent.tools.items())
             case "/messages":
-                fields = ("role", "tool_call_id", "content", "tool_calls")
+                fields = ("role", "tool_call_id", "content", "tool_calls", "summary")
                 return "\n".join(dumps(pick(message, *fields)) for message in agent.messages)
             case "/usage":
                 return ", ".join(f"{count:,} {kind}" for kind, count in agent.usage.items())
             case "/diff":
                 return (self.workspace and self.workspace.diff()) or "No file has been changed."
-            case "/undo" if self.cleared and not prompts:
+            case "/undo" if self.cleared and not talk:
                 restored, self.marks = self.cleared.pop()
                 agent.messages += restored
                 return f"Restored {len(restored)} messages."
-            case "/undo" | "/reset" if not prompts:
-                return "Removed 0 messages."
             case "/undo":
-                if self.workspace and self.marks:
-                    self.workspace.undo(keep=self.marks[-1])
-                del self.marks[-1:]
-                return self.cut(prompts[-1])
+                return self.undo(current_turn(talk))
             case "/reset":
-                self.cleared.append((agent.messages[prompts[0] :], self.marks))
+                self.cleared += [(talk, self.marks)] if talk else []
                 self.marks = []
-                return self.cut(prompts[0])
+                return self.remove(talk)
         return HELP
 
-    def cut(self, start: int) -> str:
-        removed = len(self.agent.messages) - start
-        del self.agent.messages[start:]
-        return f"Removed {removed} messages."
+    def undo(self, turn: list[Message]) -> str:
+        failed = {each["tool_call_id"] for each in turn if has_failed(each)}
+        calls = [call for each in turn for call in each.get("tool_calls") or []]
+        names = {call["function"]["name"] for call in calls if call["id"] not in failed}
+        if not self.marks and names & {"edit_file", "write_file"}:
+            raise AgentError("That turn's edits were made before this start, so nothing is undone.")
+        if self.workspace and self.marks:
+            self.workspace.undo(keep=self.marks[-1])
+        del self.marks[-1:]
+        ran_commands = any(call["function"]["name"] == "shell" for call in calls)
+        return self.remove(turn) + " What a shell command did is not undone." * ran_commands
 
-
-def stream_replies(agent: MiniAgent) -> None:
-    """Make the agent's model write to stdout as it goes, and end its line however it stops."""
-    screen, held, wrote = sys.stdout, "", False
-
-    def write(text: str) -> None:
-        nonlocal held, wrote
-        held += text
-        # A key can arrive in pieces. Hold back what may be the start of one, so it can be hidden.
-        starts = (key[:n] for key in KNOWN_KEYS for n in range(1, len(key)))
-        if not any(map(held.endswith, starts)):
-            print(printable(held), end="", file=screen, flush=True)
-            held = ""
-        wrote = True
-
-    streamed = streaming(agent.llm, write)
-
-    def whole_lines(messages: list[Message], **options: Any) -> Message:
-        nonlocal wrote
-        try:
-            return streamed(messages, **options)
-        finally:
-            if wrote:
-                write("\n")
-            wrote = False
-
-    agent.llm = whole_lines
+    def remove(self, last: list[Message]) -> str:
+        del self.agent.messages[len(self.agent.messages) - len(last) :]
+        return f"Removed {len(last)} messages."

@@ -1,26 +1,25 @@
-"""The `mini-agent` command: one question, or a chat."""
+"""Ask an agent a question, or chat with it. It can do sums, read files in this folder and search
+the web. With no API key set, it runs on a local model.
+"""
 
 import argparse
 import sys
-from contextlib import ExitStack, redirect_stdout, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from . import __version__
-from .agent import AgentError, MiniAgent, Model, printable, settings
-from .extras._shared.command import run_command
-from .extras._shared.files import has_content, only_writer
+from .agent import AgentError, MiniAgent, Model, estimate, read_settings
+from .extras import approval, context, conversation, local, react, tracing, workspace
+from .extras.command import run_command
+from .extras.files import has_content
+from .extras.lock import only_writer
 
 CONTEXT_TOKENS = {"local": 6_000, "ollama": 3_500}  # By the model's prefix.
-HOSTED_TOKENS = 100_000
-MAX_PIPED_CHARS = 10_000_000
+HOSTED_TOKENS, MAX_PIPED_CHARS = 100_000, 10_000_000
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        "mini-agent",
-        description="Ask an agent a question, or chat with it. It can do sums, read files in this "
-        "folder and search the web. With no API key set, it runs on a local model.",
-    )
+    parser = argparse.ArgumentParser("mini-agent", description=__doc__)
     add = parser.add_argument
     add("question", nargs="*", help="leave it out to chat; piped text goes with it")
     add("--model", help="gpt-6-luna, gemini, ollama:qwen3:4b, responses:NAME, local, ...")
@@ -50,7 +49,7 @@ def main(argv: list[str] | None = None) -> int:
         return run_command(lambda: converse(args, resources))
 
 
-# Each extra is imported where its flag is used, so that the command starts quickly.
+# An extra that needs another package is imported only where its flag is used.
 
 
 def add_tools(agent: MiniAgent, args: argparse.Namespace, resources: ExitStack) -> None:
@@ -62,31 +61,25 @@ def add_tools(agent: MiniAgent, args: argparse.Namespace, resources: ExitStack) 
     for command in args.mcp:
         from .extras.mcp import mcp_tools
 
-        token = settings().get(args.mcp_token)
+        token = read_settings().get(args.mcp_token)
         if args.mcp_token and not token:
-            raise AgentError(
-                "The setting that --mcp-token names is not in the environment or .env."
-            )
+            raise AgentError("The --mcp-token setting is not in the environment or .env.")
         tools += resources.enter_context(mcp_tools(command, token=token))
-    if args.approve:
-        from .extras.approval import approve
-
-        tools = [approve(tool) for tool in tools]
     for tool in tools:
-        agent.add_tool(tool)
+        agent.add_tool(approval.approve(tool) if args.approve else tool)
 
 
-def build_model(args: argparse.Namespace) -> Model:
-    from .extras.context import compact
-    from .extras.local import default_model, default_name, is_local
-    from .extras.react import react
-
-    name = default_name(args.model)
-    llm = default_model(name)
-    if args.react and not is_local(name):  # The local model already has the help that it needs.
-        llm = react(llm)
+def build_model(args: argparse.Namespace, agent: MiniAgent) -> Model:
+    name = local.default_name(args.model)
     prefix = name.removeprefix("responses:").partition(":")[0]
-    return compact(llm, args.context or CONTEXT_TOKENS.get(prefix, HOSTED_TOKENS))
+    limit = args.context or CONTEXT_TOKENS.get(prefix, HOSTED_TOKENS)
+    if args.code and (tokens := estimate(agent.system_prompt)) > max(limit // 2, 1000):
+        cause = f"AGENTS.md makes the system prompt about {tokens:,} tokens, of {limit:,} in all."
+        raise AgentError(f"{cause} Shorten it, or raise --context.")
+    llm = local.default_model(name)
+    if args.react and not local.is_local(name):  # That has whatever help it needs already.
+        llm = react.react(llm)
+    return context.compact(llm, limit)
 
 
 def piped_text() -> str:
@@ -103,41 +96,38 @@ def piped_text() -> str:
 
 def converse(args: argparse.Namespace, resources: ExitStack) -> int:
     from .chat import Chat
-    from .extras.conversation import load, save
-    from .extras.tracing import check_page, save_page
-    from .extras.workspace import Workspace
 
     def keep() -> None:
         if args.conversation:
-            save(agent, args.conversation)
+            conversation.save(agent, args.conversation)
         has_replies = any(message["role"] == "assistant" for message in agent.messages)
         if args.trace and (has_replies or not has_content(args.trace)):
-            save_page(agent, args.trace)
+            tracing.save_page(agent, args.trace)
 
     question = "\n\n".join([" ".join(args.question), piped_text()]).strip() if args.question else ""
     agent = MiniAgent()
-    workspace = Workspace(".", ask=True) if args.code else None
-    if workspace:
+    project = workspace.Workspace(".", ask=True) if args.code else None
+    if project:
         from .extras.coding import coding_agent
 
-        agent = coding_agent(workspace)
-    if args.quiet:
-        agent.verbose = False
+        agent = coding_agent(project)
+    agent.verbose = agent.verbose and not args.quiet
     add_tools(agent, args, resources)
     if args.conversation:
         resources.enter_context(only_writer(args.conversation))
         if has_content(args.conversation):
-            load(agent, args.conversation)
+            conversation.load(agent, args.conversation)
+        if project:  # The folder and its AGENTS.md may have changed since.
+            talk = [message for message in agent.messages if message["role"] != "system"]
+            agent.messages = [{"role": "system", "content": agent.system_prompt}, *talk]
     if args.trace:
-        check_page(args.trace)
-    agent.llm = build_model(args)
+        tracing.page.check_page(args.trace)
+    agent.llm = build_model(args, agent)
     keep()  # Find out now, not after the first answer, if a file can't be written.
     if not question:
-        return Chat(agent, workspace, piped_approvals=args.approve).run(after_turn=keep)
+        return Chat(agent, project).run(after_turn=keep, piped_approvals=args.approve or args.code)
     try:
-        with redirect_stdout(sys.stderr):  # Only the answer goes to stdout.
-            answer = agent.run(question, reset=False)
-        print(printable(answer))
+        Chat(agent, project).respond(question)
     finally:
         keep()
     return 0

@@ -129,6 +129,28 @@ def test_line_editing_and_ctrl_c_in_a_terminal(server):
     assert chat.wait() == 0 and server.requests[1]["messages"][-1]["content"] == "abc"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_pasted_lines_are_one_message_and_never_an_approval(server):
+    import pexpect
+
+    asked, typed = threading.Event(), threading.Event()
+    write = calling("write_file", filepath="new", content="x")
+    server.play(lambda request: asked.set() or typed.wait(20) and write, "I wrote it.")
+    chat = pexpect.spawn(COMMAND, ["--code"], timeout=20)
+    chat.expect("you> ")
+    chat.send("one\ny\nthree\n")
+    asked.wait(20)
+    chat.sendline("y")
+    chat.expect("waiting 1 s")  # Slow can be told from hung.
+    typed.set()
+    chat.expect("Ignored.*Allow it")
+    chat.sendline("n")
+    chat.expect("Files changed by its edits: none.*you> ")
+    chat.close()
+    assert server.requests[0]["messages"][-1]["content"] == "one\ny\nthree"
+    assert not Path("new").exists()
+
+
 def test_the_demo_finds_its_file_and_goes_on_without_search(server, capsys):
     server.play(
         calling("web_search", query="x"),
@@ -138,4 +160,4 @@ def test_the_demo_finds_its_file_and_goes_on_without_search(server, capsys):
     )
     assert demo.main(["1", "2"]) == 0
     out = capsys.readouterr().out
-    assert out.count("Search is unreachable") == 1 and "Harbour Lane" in out
+    assert out.count("Search was unreachable") == 1 and "Harbour Lane" in out

@@ -28,3 +28,18 @@ def test_a_bad_skill_is_named(text):
     write(text)
     with pytest.raises(AgentError, match="SKILL.md"):
         skills("s")
+
+
+def test_a_linked_skill_loads_and_a_bad_one_costs_only_itself(tmp_path, capsys):
+    write("No heading.")
+    headings = {"colon": "Use when: asked", "shy": "x\ndisable-model-invocation: true"}
+    for name, description in headings.items():
+        Path(name).mkdir()
+        Path(name, "SKILL.md").write_text(
+            f"---\nname: {name}\ndescription: {description}\n---\nDo."
+        )
+        Path("s", name).symlink_to(tmp_path / name)
+    tool = skills("s")
+    assert "- colon: Use when: asked" in tool.description and "shy" not in tool.description
+    assert "notes: (it is there" in tool.description and "left out" in capsys.readouterr().err
+    assert str(tmp_path / "colon") in tool(name="colon")

@@ -14,51 +14,63 @@ Every request pays for the system prompt. A skill costs only its description, un
 """
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from ..agent import AgentError, MiniAgent, Tool, may_read
-from ._shared.files import reading
+from ..agent import AgentError, Failure, Tool, may_read, notice, read_local_file, scoped
 from ._shared.optional import needs
+from .files import reading
 
 with needs("skills"):
     import yaml
 
 HEADING = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)  # The part between the dashes.
+# "description: Use when: ..." is the commonest slip. YAML wants quotes around a colon.
+BARE_COLON = re.compile(r"""^(\w+): +([^'"\n|>].*:.*)$""", re.MULTILINE)
 MAX_HEADING_CHARS = 10_000
 
 
 def skills(folder: str | Path) -> Tool:
     """Return a tool that lists the skills in `folder` in its description, and loads one."""
-    root, readers, listing = Path(folder).resolve(), {}, []
-    for path in sorted(root.glob("*/SKILL.md")):
-        if may_read(path, root):
+    homes, listing, problems = {}, [], []
+    for path in sorted(Path(folder).glob("[!.]*/SKILL.md")):
+        try:
             name, description = read_heading(path)
-            if name in readers:
-                raise AgentError(f"Two skills in {folder} are named {name!r}.")
-            readers[name] = MiniAgent(base_dir=path.parent).tools["read_local_file"]
+            if name in homes:
+                raise AgentError(f"{path} is a second skill named {name!r}.")
+        except AgentError as error:  # One bad skill must not cost the others.
+            notice(f"A skill is left out. {error}")
+            problems.append(str(error))
+            listing.append(f"- {path.parent.name}: (it is there, but cannot be loaded)")
+            continue
+        if description:
+            homes[name] = path.parent.resolve()  # Installers link a skill's folder into place.
             listing.append(f"- {name}: {description}")
-    if not readers:
-        raise AgentError(f"{folder} has no skills. Each is a folder with a SKILL.md in it.")
+    if not homes:
+        why = " ".join(problems) or "Each is a folder with a SKILL.md in it."
+        raise AgentError(f"{folder} has no skills for a model. {why}")
 
     def load_skill(name: str, file: str = "SKILL.md", start_line: int = 1) -> str:
-        if name not in readers:
-            raise LookupError(f"the skills are {', '.join(readers)}")
-        text: str = readers[name](filepath=file, start_line=start_line)
-        return text
+        if name not in homes:
+            raise LookupError(f"the skills are {', '.join(homes)}")
+        text: str = scoped(base_dir=homes[name]).run(read_local_file, file, start_line)
+        is_start = (file, start_line) == ("SKILL.md", 1) and not isinstance(text, Failure)
+        return f"[This skill's folder is {homes[name]}]\n{text}" if is_start else text
 
     about = "Read a skill's instructions, or a file that they name, before a task that it covers."
     return Tool.of(load_skill, description="\n".join([about, *listing]))
 
 
 def read_heading(path: Path) -> tuple[str, str]:
-    """Return a skill's name and description."""
+    """Return a skill's name and description, which is empty if the model is not to use it."""
     with reading(path) as text:
-        heading = HEADING.match(text[:MAX_HEADING_CHARS])
-        try:
-            fields = yaml.safe_load(heading[1]) if heading else None
-        except yaml.YAMLError as error:
-            raise ValueError(f"its heading is not valid YAML ({error})") from None
-        match fields:
-            case {"name": str(name), "description": str(description)}:
-                return name, " ".join(description.split())
-        raise ValueError("it must start with a name and a description, between two lines of ---")
+        if not may_read(path, path.parent.resolve()):
+            raise ValueError("it is a link that leads out of its folder")
+        heading = found[1] if (found := HEADING.match(text[:MAX_HEADING_CHARS])) else ""
+        for attempt in (heading, BARE_COLON.sub(r"\1: >\n  \2", heading)):
+            with suppress(yaml.YAMLError):
+                match fields := yaml.safe_load(attempt):
+                    case {"name": str(name), "description": str(description)}:
+                        hidden = fields.get("disable-model-invocation") is True
+                        return name, "" if hidden else " ".join(description.split())
+        raise ValueError("it must start with a name and a description, in YAML between two ---")
