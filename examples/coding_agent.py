@@ -11,9 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from mini_agent.agent import printable
-from mini_agent.extras._shared.command import run_command
+from mini_agent import printable
 from mini_agent.extras.coding import coding_agent
+from mini_agent.extras.command import run_command
 from mini_agent.extras.local import default_model
 from mini_agent.extras.workspace import Workspace
 

@@ -3,9 +3,8 @@
 import sys
 from pathlib import Path
 
-from mini_agent import AgentError, MiniAgent
-from mini_agent.agent import printable
-from mini_agent.extras._shared.command import run_command
+from mini_agent import AgentError, MiniAgent, printable
+from mini_agent.extras.command import run_command
 from mini_agent.extras.local import default_model
 
 PROMPTS = [
@@ -27,7 +26,7 @@ def main(prompts: list[str]) -> int:
             print(printable(f"Failed: {error}"), file=sys.stderr)
             failures += 1
         if any(str(m["content"]).startswith("Error: could not search") for m in agent.messages):
-            print("(Search is unreachable, so nothing in that answer comes from the web.)")
+            print("(Search was unreachable or found nothing, so that answer is not from the web.)")
     return 1 if failures else 0
 
 

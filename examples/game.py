@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from moves import Move, parse_move
 
-from mini_agent.agent import Json, printable
-from mini_agent.extras._shared.schema import closed, read_json
+from mini_agent import Json, printable
+from mini_agent.extras.typed import read_json
 
 TRIES = 3  # To make a legal move.
 
@@ -59,7 +59,8 @@ def legal_moves(table: Table) -> dict[str, Move]:
 def move_format(table: Table) -> Json:
     """Return a schema under which even a tiny model can only make a legal move."""
     moves = {"type": "string", "enum": list(legal_moves(table))}
-    form = closed(move=moves, say={"type": "string"})
+    form: Json = {"type": "object", "properties": {"move": moves, "say": {"type": "string"}}}
+    form |= {"required": ["move", "say"], "additionalProperties": False}
     return {"type": "json_schema", "json_schema": {"name": "move", "schema": form, "strict": True}}
 
 

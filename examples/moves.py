@@ -7,6 +7,8 @@ where a sentence plainly makes it. When in doubt we ask again. That beats a wron
 import re
 from dataclasses import dataclass
 
+from mini_agent import split_thinking
+
 MAX_CHARS, MAX_MENTIONS = 20_000, 6  # Of a reply, and of moves in one sentence.
 
 
@@ -16,6 +18,8 @@ class Move:
     keep: int | None = None  # The speaker's share, in a proposal.
 
 
+THINKING_TAG = re.compile(r"(?i)<(/?)think(?:ing)?>")  # <think>, or </Thinking>
+THINKING_STARTS = re.compile(r"(?=<think>)")
 MOVE = re.compile(
     r"\b(?:(?:counter[- ]?)?offer|counter)[: ]+(\d{1,9})(?: *[/,:-] *| +)(\d{1,9})\b"
     r"|\b(accept|reject)\b(?:[: ]+(\d{1,9})[ /]+(\d{1,9})\b)?",
@@ -43,9 +47,9 @@ SECOND_THOUGHT = re.compile(
 
 
 def spoken(text: str) -> str:
-    """Remove <think> blocks, closed or not. Neither the referee nor the opponent may read them."""
-    text = re.sub(r"(?is)<(think|thinking)>.*?(</\1>|$)", "", text)
-    return re.split(r"(?i)</think(?:ing)?>", text)[-1].strip()
+    """Remove thinking, wherever it is. Neither the referee nor the opponent may read it."""
+    pieces = THINKING_STARTS.split(THINKING_TAG.sub(r"<\1think>", text))
+    return " ".join(split_thinking(piece)[1].strip() for piece in pieces).strip()
 
 
 def parse_move(text: str, offered_to_me: int | None = None, pot: int = 100) -> Move | None:

@@ -12,7 +12,7 @@ from game import TRIES, Game, Player, Table, Turn, game_parser, move_format, rea
 from moves import Move, parse_move, spoken
 
 from mini_agent import AgentError, BadReply, MiniAgent, Model
-from mini_agent.extras._shared.command import run_command
+from mini_agent.extras.command import run_command
 from mini_agent.extras.local import default_model
 
 PERSONAS = {

@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from itertools import product
@@ -20,22 +21,17 @@ import pydantic
 from game import Player, Table, game_parser
 from negotiation import agent_player, describe, play
 
-from mini_agent import AgentError
-from mini_agent.agent import (
-    Json,
-    hide_keys,
-    json_object,
-    printable,
-)
-from mini_agent.extras._shared.command import run_command
-from mini_agent.extras._shared.files import has_content, reading, write_atomically
-from mini_agent.extras._shared.optional import needs
+from mini_agent import AgentError, Json, hide_keys, printable
+from mini_agent.extras.command import run_command
+from mini_agent.extras.files import has_content, reading, write_atomically
 from mini_agent.extras.local import default_model, default_name, describe_model, is_local
+from mini_agent.extras.lock import only_writer
 
-with needs("lab"):
-    import filelock
+try:
     from tournament_report import CHART_MARK, Record, draw_chart, report, summary
     from tqdm import tqdm
+except ImportError as error:
+    sys.exit(f'{error}. In the MiniAgent folder, run: pip install ".[lab]"')
 
 PERSONAS = {**negotiation.PERSONAS, "Neutral": "You are a player in this game."}  # The control.
 RULE_BASED = {"Even (rule)": (0.5, 0.5), "Greedy (rule)": (0.9, 0.7), "Yielding (rule)": (0.7, 0.3)}
@@ -93,7 +89,8 @@ def read_log(log: Path, setup: Json) -> list[Record]:
         return []
     with reading(log) as text:
         *lines, tail = text.split("\n")
-        if json_object(tail):  # Whole, but an editor took its line end.
+        with suppress(ValueError):
+            json.loads(tail)  # It is whole, so an editor took its line end.
             lines, tail = [*lines, tail], ""
         lines = [line for line in lines if line.strip()]
         starts = [line[: len(LINE_START)] for line in [*lines, tail.strip()]]
@@ -175,11 +172,8 @@ def main() -> None:
 
     names = list(setup["personas"])
     matches = list(product(range(args.rounds), names, names))
-    try:
-        with filelock.FileLock(f"{log}.lock", timeout=0):
-            records = run(matches, play_one, setup, log, args.jobs or jobs)
-    except filelock.Timeout:
-        raise AgentError(f"Another tournament is writing to {log}.") from None
+    with only_writer(log):
+        records = run(matches, play_one, setup, log, args.jobs or jobs)
     publish(records, log)
     if not args.baseline:
         matches = list(product(range(30), RULE_BASED, RULE_BASED))

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy import stats
 
-from mini_agent.agent import AgentError, Json
+from mini_agent import AgentError, Json
 
 ENOUGH_ROUNDS = 10
 CHART_MARK = "MiniAgent tournament"  # In the PNG's header, so that we replace only our own.

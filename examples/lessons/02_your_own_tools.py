@@ -8,8 +8,8 @@ from mini_agent import MiniAgent, Tool
 llm = lesson_model()  # Your provider, else the local model. With --recorded, a replay.
 
 
-# In the trace, follow "call" and "result". The "react" lines are help for the small local model,
-# which lesson 4 explains.
+# In the trace, follow "call" and "result". A "react" line says what help a small local model
+# is getting, which lesson 4 explains.
 
 
 # 1. With a pydantic class. It becomes the schema, and checks what the model sends.

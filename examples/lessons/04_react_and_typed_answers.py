@@ -8,11 +8,11 @@ from mini_agent.extras.react import react
 from mini_agent.extras.spy import Spy
 from mini_agent.extras.typed import ask
 
-# The local model normally comes wrapped in react. Here we take it bare, and wrap it ourselves.
+# A local model may come wrapped in react. Here we take it bare, and wrap it ourselves.
 llm = lesson_model(make=plain_model)
 
 # ReAct (reason, then act): the prompt lists the tools, and the model replies in JSON with a
-# thought and an action. All of it is in mini_agent/extras/react/__init__.py: read that now.
+# thought and an action. Read mini_agent/extras/react/__init__.py and json_form.py now.
 spy = Spy(llm)  # Spy keeps every request, so that we can look.
 agent = MiniAgent(model=react(spy), tools=[calculator], temperature=0)
 print(agent.run("Use the calculator to work out 17 * 23."))
@@ -20,8 +20,8 @@ print("\nThe last request, as the model saw it:")
 for message in spy.requests[-1]["messages"]:
     print(f"[{message['role']}] {message['content']}")
 
-# A small model needs more. `guided=True` puts worked examples first, and takes a second look at
-# each reply. That is all the help the local model gets: read guide.py and examples.txt there.
+# A very small model needs more. `guided=True` gives it a plainer form, and worked examples first.
+# Read guided_form.py and examples.txt there. Neither decides anything for the model.
 print("\nGuided:")
 print(MiniAgent(model=react(llm, guided=True), tools=[calculator]).run("What is 17 * 23?"))
 

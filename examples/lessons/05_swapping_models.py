@@ -4,8 +4,7 @@ from typing import Any
 
 from course import lesson_model
 
-from mini_agent import AgentError, Message, MiniAgent
-from mini_agent.agent import PROVIDERS
+from mini_agent import PROVIDERS, AgentError, Message, MiniAgent
 from mini_agent.extras.recovery import fallback
 from mini_agent.extras.replay import call, scripted
 

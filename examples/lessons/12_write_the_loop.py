@@ -4,7 +4,7 @@ import sys
 
 from check import check
 
-from mini_agent.agent import Function, Message, Model
+from mini_agent import Function, Message, Model
 
 
 def run_agent(llm: Model, tools: dict[str, Function], prompt: str, max_calls: int = 5) -> str:

@@ -59,7 +59,7 @@ agent = MiniAgent(model=llm, verbose=False, tools=[read_local_file, calculator],
 answer = agent.run("Read sample.txt and work out how much the books sold this week brought in.")
 print(f"Agent: {answer} {agent.usage['total_tokens']} tokens")
 
-# On the local model, most of the agent's tokens are the worked examples that each request holds.
+# With guided react, most of the agent's tokens are the worked examples that each request holds.
 # Now ask who the manager is. The agent can answer, and the workflow needs a programmer. Pay for an
 # agent when the steps depend on the question, or on what each step finds.
 

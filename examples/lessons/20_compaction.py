@@ -30,8 +30,8 @@ for shorten in (trim, compact):
     report = evaluate(new_agent, [case])
     messages = report.outcomes[0].messages  # Still the whole chat: only the request was shortened.
     print(f"{shorten.__name__}: {report.summary}")
-    for _label, note in messages[-1].get("notes", [])[-2:]:
-        print("   ", note)
+    if summary := messages[-1].get("summary"):  # A field of the reply, so it is saved with it.
+        print(f"    In place of the start, the model was sent: {summary['text']}")
     print(f"    After {len(messages) - 1} messages it said: {messages[-1]['content']}\n")
 
 # A summary costs model calls, and keeps only what the model thought worth keeping. In a longer

@@ -15,7 +15,7 @@ from course import LeftRecording, lesson_model
 from expect import NotYet
 
 from mini_agent import Message
-from mini_agent.extras._shared.command import run_command
+from mini_agent.extras.command import run_command
 
 
 def check(number: int, work: object) -> int:

@@ -4,7 +4,7 @@ import copy
 
 from expect import Having, expect
 
-from mini_agent.agent import Function, Message
+from mini_agent import Function, Message
 
 
 def asks(*calls: tuple[str, str]) -> Message:

@@ -13,7 +13,6 @@ from course import lesson_embedding
 from expect import Having, expect
 
 from mini_agent import Message, MiniAgent, Model, Tool
-from mini_agent.agent import pick
 from mini_agent.extras.approval import approve
 from mini_agent.extras.replay import call, recorded, scripted
 from mini_agent.extras.spy import Spy
@@ -143,7 +142,7 @@ def check_7(work: Any, llm: Model) -> None:
 
 def check_8(work: Any, llm: Model) -> None:
     tool, prompt = Tool.of(divide), "What is 8484 divided by 7?"
-    broken = tool.around(lambda arguments: 0)
+    broken = Tool(tool.name, tool.description, tool.parameters, lambda **arguments: 0)
 
     def verdicts(model: Model) -> list[bool]:
         with tempfile.TemporaryDirectory() as folder:
@@ -272,7 +271,7 @@ def check_17(work: Any, llm: Model) -> None:
 
     def handed() -> list[Message]:
         work.hand_off(first, second)
-        return [pick(message, "role", "content") for message in second.messages]
+        return [{"role": each["role"], "content": each["content"]} for each in second.messages]
 
     expect("Copy what was said", handed, [*second.messages, *chat("I am Priya.", "Hello.")])
     answer = partial(second.run, "What is my name?", reset=False)

@@ -13,7 +13,6 @@ from course import LeftRecording, is_live, lesson_model, plain_model
 from openai import DefaultHttpxClient, OpenAI
 
 from mini_agent import Model, OpenAILLM
-from mini_agent.agent import pick
 from mini_agent.extras.local import bare_model, default_name, is_local
 
 
@@ -28,7 +27,7 @@ def connect() -> tuple[OpenAI, dict[str, Any]]:
     else:
         server = OpenAILLM(name).connection.open()
         # OpenAI's newer models take tools here only if they do not reason.
-        no_reasoning = {"reasoning_effort": "none"} if server.fixes else {}
+        no_reasoning = {"reasoning_effort": "none"} if server.refused else {}
         return server.client, {"model": server.model, **no_reasoning}
     direct = DefaultHttpxClient(trust_env=False)  # Never through a proxy.
     client = OpenAI(base_url=url, api_key=key, http_client=direct)
@@ -42,8 +41,8 @@ def serve(recording: Model) -> str:
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             try:
-                reply = recording(request["messages"], **pick(request, "tools", "temperature"))
-                message = pick(reply, "role", "content", "tool_calls")
+                reply = recording(**request)
+                message = {key: reply.get(key) for key in ("role", "content", "tool_calls")}
                 status, body = 200, json.dumps({"choices": [{"message": message}]})
             except LeftRecording as left:
                 status, body = 400, json.dumps({"error": {"message": " ".join(str(left).split())}})

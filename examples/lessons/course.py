@@ -11,8 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mini_agent import AgentError, Message, Model
-from mini_agent.agent import notice
+from mini_agent import AgentError, Message, Model, notice
 from mini_agent.extras import replay
 from mini_agent.extras.local import bare_model, default_model, default_name, is_local
 
@@ -41,7 +40,8 @@ def lesson_model(
         return make()
     if os.environ.get("COURSE_RECORD"):
         return replay.recorded(path, make())
-    notice(f"RECORDED: no model is running. This replays a real run, from {path.name}.")
+    model = json.loads(path.read_bytes().splitlines()[1])["reply"].get("model", "a model")
+    notice(f"RECORDED: no model is running. This replays a real run of {model}, from {path.name}.")
     playing = replay.recorded(path)
 
     def replaying(messages: list[Message], **options: Any) -> Message:
@@ -67,7 +67,8 @@ def lesson_embedding(name: str) -> Callable[[str], list[float]]:
     from mini_agent.extras.memory.embedding import embed
 
     def as_model(messages: list[Message]) -> Message:
-        return {"content": json.dumps([round(each, 2) for each in embed(messages[0]["content"])])}
+        vector = [round(each, 2) for each in embed(messages[0]["content"])]
+        return {"content": json.dumps(vector), "model": "all-MiniLM-L6-v2"}
 
     model = lesson_model(name, lambda: as_model)
     if is_live():

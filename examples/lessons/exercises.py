@@ -10,8 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from mini_agent import Message, MiniAgent, Model, Tool
-from mini_agent.agent import Function, Json
+from mini_agent import Function, Json, Message, MiniAgent, Model, Tool
 from mini_agent.extras.approval import Confirm
 from mini_agent.extras.workspace import Workspace
 

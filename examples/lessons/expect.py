@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from mini_agent.agent import printable
+from mini_agent import printable
 
 
 class NotYet(Exception):

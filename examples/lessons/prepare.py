@@ -12,9 +12,8 @@ import time
 from pathlib import Path
 
 from mini_agent import AgentError, MiniAgent, calculator
-from mini_agent.extras._shared.command import run_command
-from mini_agent.extras.local import DEFAULT
-from mini_agent.extras.local.weights import cache_folder
+from mini_agent.extras.command import run_command
+from mini_agent.extras.local import cache_folder
 
 MODULES = "xllamacpp gguf sqlite_vec apsw onnxruntime mcp pydantic_monty opentelemetry jupyterlab"
 DISK_GB, MEMORY_GB, SLOW_SECONDS = 10, 5, 30
@@ -32,7 +31,7 @@ def check_machine() -> None:
         print(f"ok  memory: {memory:.0f} GB")
     folder = cache_folder()
     free = shutil.disk_usage(next(filter(Path.exists, [folder, *folder.parents]))).free / 1e9
-    if free < DISK_GB and not list(folder.glob(f"*{Path(DEFAULT).name}.gguf")):
+    if free < DISK_GB and not list(folder.glob("*.gguf")):
         raise AgentError(f"The download needs {DISK_GB} GB in {folder}, not {free:.1f}. {INSTEAD}")
     print(f"ok  disk: {free:.0f} GB free")
 
@@ -41,12 +40,10 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     check_machine()
     from mini_agent.extras.memory.embedding import embed
-    from mini_agent.extras.react import guide
 
     print(f"ok  embedding model: {len(embed('Hello'))} numbers for a text")
     agent = MiniAgent(model="local", tools=[calculator], verbose=False)
-    for examples in (guide.EXAMPLES, *guide.ABOUT.values()):  # Their reading is saved to disk.
-        agent.llm([*examples, {"role": "user", "content": "Hello."}], temperature=0)
+    agent.run("Hello.")  # Any worked examples are read now, and that reading is saved to disk.
     start = time.perf_counter()
     answer = agent.run("What is 17 * 23?")
     seconds = time.perf_counter() - start

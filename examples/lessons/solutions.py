@@ -9,8 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from mini_agent import AgentError, Failure, Message, MiniAgent, Model, Tool
-from mini_agent.agent import Function, Json
+from mini_agent import AgentError, Failure, Function, Json, Message, MiniAgent, Model, Tool
 from mini_agent.extras.approval import Confirm, approve
 from mini_agent.extras.context import trim
 from mini_agent.extras.replay import recorded
