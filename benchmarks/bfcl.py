@@ -1,6 +1,6 @@
 """Single tool calls with tools we did not write: Berkeley Function Calling Leaderboard cases.
 
-python bfcl.py CASES.jsonl
+python bfcl.py MODEL CASES.jsonl
 """
 
 import json
@@ -9,11 +9,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from solve import remembering_model
-
 from mini_agent import MiniAgent, Tool
 from mini_agent.extras.evals import Case, evaluate
-from mini_agent.extras.react import react
+from mini_agent.extras.local import default_model
 
 
 def matches(value, allowed):
@@ -59,11 +57,10 @@ def as_case(row):
 
 
 if __name__ == "__main__":
-    rows = [json.loads(line) for line in Path(sys.argv[1]).read_bytes().splitlines()]
-    model = first_reply_only(react(remembering_model(), guided=True))
+    rows = [json.loads(line) for line in Path(sys.argv[2]).read_bytes().splitlines()]
+    model = first_reply_only(default_model(sys.argv[1]))
     report = evaluate(lambda: MiniAgent(model=model, tools=[]), map(as_case, rows))
     right = Counter()
-    for number, (row, outcome) in enumerate(zip(rows, report.outcomes, strict=True)):
-        if not outcome.problem:
-            right.update([row["id"].rpartition("_")[0], ("even", "odd")[number % 2]])
+    for row, outcome in zip(rows, report.outcomes, strict=True):
+        right[row["id"].rpartition("_")[0]] += not outcome.problem
     print(report, dict(right), sep="\n")

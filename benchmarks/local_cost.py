@@ -13,7 +13,9 @@ def stock(item: str) -> int:
 
 
 start = time.perf_counter()
-agent = MiniAgent("You run a warehouse.", "local", tools=[stock], verbose=False)
+agent = MiniAgent(
+    "You run a warehouse.", "local:HuggingFaceTB/SmolLM3-3B", tools=[stock], verbose=False
+)
 print(agent.run("How many ladders do we have?"), f"({time.perf_counter() - start:.1f} s)")
 for number in range(1, 41):
     with suppress(BadReply):  # It is cut short, to save time.

@@ -1,6 +1,7 @@
-"""Small repairs by the coding agent on the local model, judged by running each project's test.
+"""Small repairs by the coding agent, judged by running each project's test.
 
-python repair.py
+python repair.py MODEL           our own twenty
+python repair.py MODEL FOLDER    FOLDER/NAME/NAME.py, each with its test_NAME.py
 
 Every edit is allowed. Of the shell commands, only one that runs a Python file of the project is.
 """
@@ -10,19 +11,25 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from unittest.mock import patch
 
-from solve import remembering_model
 from tasks.repairs import REPAIRS
 
 from mini_agent.extras.coding import coding_agent
 from mini_agent.extras.evals import Case, evaluate
-from mini_agent.extras.react import react
+from mini_agent.extras.local import default_model
 from mini_agent.extras.workspace import Workspace
 
+MAX_STEPS = 8  # The agent's own limit is 20, but a small model that is lost stays lost.
 
-def cautious_person(name, arguments):
+
+def cautious_person(name, arguments, preview):
     return bool(re.fullmatch(r"python3? (-m \w+ )?\w+\.py", arguments["command"]))
+
+
+def repairs_in(folder):
+    for test in sorted(Path(folder).glob("*/test_*.py")):
+        files = {path.name: path.read_text(encoding="utf-8") for path in test.parent.glob("*.py")}
+        yield {"prompt": f"{test.name} fails. Fix the bug.", "files": files, "test": test.name}
 
 
 def as_case(repair, folder):
@@ -39,14 +46,18 @@ def as_case(repair, folder):
     return Case(repair["prompt"], check)
 
 
-def score(repairs):
-    model = react(remembering_model(), guided=True)
+def score(model, repairs):
+    def new_agent():
+        agent = coding_agent(Workspace(next(waiting)), model)
+        agent.ask_person, agent.max_tool_iters = cautious_person, MAX_STEPS
+        return agent
+
     with tempfile.TemporaryDirectory() as root:
         folders = [Path(root, str(number)) for number in range(len(repairs))]
         cases, waiting = list(map(as_case, repairs, folders)), iter(folders)
-        with patch("mini_agent.extras.approval.ask_user", cautious_person):
-            return evaluate(lambda: coding_agent(Workspace(next(waiting)), model), cases)
+        return evaluate(new_agent, cases)
 
 
 if __name__ == "__main__":
-    print(score(REPAIRS))
+    chosen = list(repairs_in(sys.argv[2])) if sys.argv[2:] else REPAIRS
+    print(score(default_model(sys.argv[1]), chosen))

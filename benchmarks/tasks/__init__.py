@@ -6,13 +6,13 @@ from pathlib import Path
 from mini_agent import MiniAgent
 from mini_agent.extras.evals import Case, evaluate
 
-from . import report, tune
+from . import report, tune, tune_projects
 from .world import has
 
 PARTS = {
-    "tune": tune.TASKS,
+    "tune": tune_projects.TASKS + tune.TASKS,
     "report": report.TASKS,
-    "subset": report.TASKS[3::6],  # The first task of every second kind.
+    "subset": report.TASKS[:24],
 }
 MAX_STEPS = 7
 FOLDERS = tempfile.TemporaryDirectory()
