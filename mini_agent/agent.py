@@ -218,7 +218,7 @@ class MiniAgent:
         values = json_object(arguments)  # {"expression": "17 * 23"}, or None if it is broken.
         try:
             if name not in self.tools:
-                output = failure(f"there is no tool {name!r}, only {', '.join(self.tools)}.")
+                output = failure(f"unknown tool {name!r}. The tools are: {', '.join(self.tools)}.")
             elif values is None:
                 output = failure(f"the arguments must be one valid JSON object, not: {arguments}")
             else:

@@ -21,6 +21,7 @@ from conftest import ROOT
 
 from mini_agent import AgentError
 
+pytestmark = pytest.mark.usefixtures("smol")
 FOLDER = ROOT / "examples/lessons"
 SHOWS = {
     1: "-> 7006652",
@@ -42,7 +43,7 @@ SHOWS = {
     17: r"Really refunded: \[4471\]",
     18: "Cited: returns.md. Really read: True",
     19: "20 calls to books_on",
-    20: "(?s)trim: 0 of 1.*compact: 1 of 1",
+    20: "(?s)trim: 0 of 1.*compact: 1 of 1.*model was sent: .*583.*After",
     21: "After: The test passes",
 }
 BOTH_WAYS = pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_a_recorded_lesson(number):
     run = replay(lesson(number))
     assert re.search(SHOWS[number], run.stdout), run.stdout + run.stderr
     assert run.returncode == (number == 12)
-    assert "RECORDED" in run.stderr or number == 12
+    assert re.search("RECORDED.*run of SmolLM3-3B", run.stderr) or number == 12
 
 
 @pytest.mark.slow
