@@ -26,7 +26,8 @@ def smolagents(ours):
         return type("Ours", (Tool,), about | {"forward": lambda _, **given: tool(**given)})()
 
     limits = {"temperature": 0, "max_tokens": 256, "client_kwargs": {"timeout": None}}
-    model = OpenAIServerModel("m", api_base=URL, api_key=KEY, **limits)
+    # Under its default, "required", the engine will not let a call that is written as text end.
+    model = OpenAIServerModel("m", api_base=URL, api_key=KEY, tool_choice="auto", **limits)
     made = []
 
     def run(messages, **options):

@@ -10,7 +10,7 @@ from loopback import failure
 
 from mini_agent import AgentError, MiniAgent, Tool, calculator
 from mini_agent.extras.react import react
-from mini_agent.extras.react.guided_form import examples_in, read_step, write_step
+from mini_agent.extras.react.guided_form import examples_in, options_for, read_step, write_step
 from mini_agent.extras.streaming import streaming
 
 SUM = 'Thought: A sum.\nAction: calculator {"expression": "6*7"}'
@@ -30,6 +30,11 @@ def test_a_step_reads_back_as_it_was_written(thought, arguments, lines):
 def test_every_worked_step_is_in_the_form(name):
     steps = [each["content"] for each in examples_in(name) if each["role"] == "assistant"]
     assert steps and all(write_step(**read_step(step)) == step for step in steps)
+
+
+def test_a_tool_with_no_arguments_is_allowed_none():
+    tool = Tool.of(lambda: 1, name="look").to_openai_schema()["function"]
+    assert options_for({"look": tool})["grammar"].endswith('call ::= "look {"  "}"\n')
 
 
 def test_a_model_that_decides_nothing_gets_nothing_done(server, llm):

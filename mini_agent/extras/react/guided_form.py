@@ -85,13 +85,17 @@ def both_ends(text: str) -> str:
 
 
 def options_for(tools: Json) -> Json:
-    """A grammar lets the model write only this form. A server that has none goes without."""
+    """A grammar lets the model write only this form. A server that has none goes without.
+
+    For `add(a, b=1)` it allows `add {"a": value}`, with any of its other arguments after that.
+    """
     calls = []
     for name, tool in tools.items():
         schema = tool["parameters"]
         pairs = {key: f'{dumps(dumps(key))} ": " value' for key in schema.get("properties", {})}
         needed = [pairs[key] for key in pairs if key in schema.get("required", [])]
-        any_pair = "(" + (" | ".join(pairs.values()) or 'string ": " value') + ")"
-        start = ' ", " '.join(needed) or f"{any_pair}?"
-        calls.append(f'"{name} {{" {start} (", " {any_pair})* "}}"')
+        allowed = ["pair"] if schema.get("additionalProperties") else list(pairs.values())
+        pair = f"({' | '.join(allowed)})"
+        inside = ' ", " '.join(needed or [f"{pair}?"]) + f' (", " {pair})*' if allowed else ""
+        calls.append(f'"{name} {{" {inside} "}}"')
     return {"grammar": f"{GRAMMAR}call ::= {' | '.join(calls)}\n", "temperature": 0}
