@@ -13,7 +13,7 @@ from typing import Any
 
 from ...agent import Message, Model, current_turn, is_prompt, notice, total_usage, trace
 from .._shared.messages import aside
-from .fitting import SHORTEST, cut_results, cut_to_fit, note_what_was_seen, room_for_talk, size
+from .fitting import cut_to_fit, newest, room_for_talk, send, size
 from .summarising import summarise
 
 NOTED = {"role": "assistant", "content": "Noted."}
@@ -33,31 +33,29 @@ def compact(llm: Model, max_tokens: int) -> Model:
             replies.append(llm(request, **given))
             return replies[-1]
 
-        def older(limit: int = SHORTEST) -> list[Message]:
-            """Return all that goes before the latest step, with its results cut to `limit`."""
-            opening = [aside(f"Notes on our conversation so far:\n{notes}"), NOTED] if notes else []
-            if start > len(system) and not is_prompt(messages[start]):  # The turn needs its prompt.
-                opening += current_turn(messages[:start])[:1]
-            return opening + cut_results(messages[start:latest], limit, options)
+        def opening() -> list[Message]:
+            """Return what stands for all before `start`. A turn that is cut needs its prompt."""
+            summary = [aside(f"Notes on our conversation so far:\n{notes}"), NOTED] if notes else []
+            is_cut = start > len(system) and not is_prompt(messages[start])
+            return summary + current_turn(messages[:start])[:1] if is_cut else summary
 
         # The latest results can be cut too, so they claim no more than half of the room.
-        step = messages[latest:]
-        claim = max(min(size(step), room // 2), size(cut_results(step, SHORTEST, options)))
-        fields: Message = {"notes": []}
-        if size(older()) + claim > room and start < latest:
-            end = start_of_last(messages, start, latest, room // 3 - claim)
-            try:
+        step, fields = messages[latest:], Message(notes=[])
+        claim = size(cut_to_fit(step, room // 2, options))
+        shrunk = opening() + cut_to_fit(messages[start:latest], 0, options)
+        if size(shrunk) + claim > room and start < latest:
+            end = latest - len(newest(messages[start + 1 : latest], room // 3 - claim, is_prompt))
+            try:  # Freeing much at once makes summaries rare.
                 notes = summarise(ask, notes, messages[start:end], max_tokens, room // 4)
                 fields["summary"] = {"text": notes, "kept": len(messages) - end}
                 fields["notes"].append(["summary", notes])
             except Exception as error:  # Nothing is stored, so the next request tries again.
                 notice(f"The summary failed ({error}), so older turns are left out instead.")
             start = end
-        limit = room * 3  # Old results go first, as the model can fetch them again.
-        while limit > SHORTEST and size(older(limit)) + size(step) > room:
-            limit = max(limit // 2, SHORTEST)
-        sent = older(limit) + cut_to_fit(step, room - size(older(limit)), options)
-        if sent == messages[len(system) :]:
+        sent = opening()  # Old results are cut first, as the model can fetch them again.
+        sent += cut_to_fit(messages[start:latest], room - size(sent + step), options)
+        sent += cut_to_fit(step, room - size(sent), options)
+        if sent == messages[len(system) :] and size(sent) <= room:
             return llm(messages, **options)
         gone = start - len(system)
         loss = f"without the oldest {gone}" if gone else "with results cut short"
@@ -65,7 +63,7 @@ def compact(llm: Model, max_tokens: int) -> Model:
         fields["notes"].append(["compact", f"sending {len(system + sent)} messages, {loss}"])
         for label, text in fields["notes"]:
             trace(label, text)
-        reply = note_what_was_seen(ask(system + sent, **options), sent, messages[start:])
+        reply = send(ask, system + sent, messages[start:], room + size(system), options)
         fields["notes"] += reply.get("notes", [])
         return reply | fields | {"usage": total_usage(replies)}
 
@@ -81,13 +79,3 @@ def latest_summary(messages: list[Message], first: int) -> tuple[str, int]:
                 start -= 1
             return summary["text"], start
     return "", first
-
-
-def start_of_last(messages: list[Message], start: int, latest: int, room: int) -> int:
-    """Find where the last `room` tokens start. Freeing much at once makes summaries rare."""
-    end = latest
-    for at in reversed(range(start + 1, latest)):
-        if (room := room - size([messages[at]])) < 0:
-            break
-        end = at if is_prompt(messages[at]) else end
-    return end

@@ -1,6 +1,19 @@
 """Measure a request, and cut its results to fit. `trim` and `compact` both need that."""
 
-from ...agent import AgentError, Json, Message, estimate, json_object, pick, shorten
+import math
+from itertools import accumulate
+
+from ...agent import (
+    AgentError,
+    Function,
+    Json,
+    Message,
+    Model,
+    estimate,
+    json_object,
+    pick,
+    shorten,
+)
 from .._shared.messages import NEXT_PAGE
 
 SHORTEST = 200  # Characters of a result that are always kept.
@@ -41,17 +54,30 @@ def cut_results(messages: list[Message], limit: int, options: Json) -> list[Mess
 
 
 def cut_to_fit(messages: list[Message], room: int, options: Json) -> list[Message]:
-    limit, cut = room * 3, messages
-    while (excess := size(cut) - room) > 0:
-        if limit < SHORTEST:
-            over = f"The prompt and the latest step are about {excess:,} tokens over the limit."
-            raise AgentError(f"{over} Shorten the prompt, or raise max_tokens (--context).")
-        cut, limit = cut_results(messages, limit, options), limit * 9 // 10
+    """Cut the results until all fits in `room`, or until they are as short as they may be."""
+    limit, cut = max(room * 3, SHORTEST) + 1, messages
+    while size(cut) > room and limit > SHORTEST:
+        cut = cut_results(messages, limit := max(limit * 4 // 5, SHORTEST), options)
     return cut
 
 
-def note_what_was_seen(reply: Message, sent: list[Message], originals: list[Message]) -> Message:
-    """List in the reply the results that went whole. write_file needs to know."""
-    uncut = set(map(id, originals))
-    whole = [each["tool_call_id"] for each in sent if each["role"] == "tool" and id(each) in uncut]
-    return {"saw_whole": whole} | reply
+def newest(messages: list[Message], room: int, begins: Function, step: int = 1) -> list[Message]:
+    """Drop the oldest messages until the rest fit. The first must be one that `begins`.
+
+    Dropping `step` tokens at a time keeps the request's start the same for several turns, and
+    servers are much faster on a start that they have seen before.
+    """
+    gone = list(accumulate((size([message]) for message in messages), initial=0))
+    excess = math.ceil((gone[-1] - room) / step) * step
+    starts = (at for at, each in enumerate(messages) if gone[at] >= excess and begins(each))
+    return messages[next(starts, len(messages)) :]
+
+
+def send(llm: Model, sent: list[Message], talk: list[Message], room: int, options: Json) -> Json:
+    """Ask the model. Its reply lists the results that went uncut. write_file needs to know."""
+    if (excess := size(sent) - room) > 0:
+        over = f"The prompt and the latest step are about {excess:,} tokens over the limit."
+        raise AgentError(f"{over} Shorten the prompt, or raise max_tokens (--context).")
+    uncut = set(map(id, talk))
+    ids = [each["tool_call_id"] for each in sent if each["role"] == "tool" and id(each) in uncut]
+    return {"saw_whole": ids} | llm(sent, **options)

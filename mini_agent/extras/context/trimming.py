@@ -1,11 +1,9 @@
 """Shorten a request by leaving the oldest part out."""
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 from ...agent import Message, Model, current_turn, is_prompt, notice, trace
-from .fitting import cut_to_fit, note_what_was_seen, room_for_talk, size
+from .fitting import cut_to_fit, newest, room_for_talk, send, size
 
 
 def trim(llm: Model, max_tokens: int) -> Model:
@@ -16,47 +14,23 @@ def trim(llm: Model, max_tokens: int) -> Model:
         nonlocal said
         system = [message for message in messages if message["role"] == "system"]
         talk = [message for message in messages if message["role"] != "system"]
-        room = room_for_talk(system, options, max_tokens)
-        turn = kept = current_turn(talk)
-        if size(turn) > room:  # Drop its oldest steps, and then cut the latest results.
-            prompt, *steps = split(turn, lambda message: message["role"] == "assistant")
-            latest = cut_to_fit(steps.pop() if steps else [], room - size(prompt), options)
-            kept = prompt + newest(steps, room - size(prompt + latest)) + latest
-        earlier = newest(split(talk[: -len(turn)], is_prompt), room - size(kept), max_tokens // 4)
-        dropped = len(talk) - len(earlier) - len(kept)
-        if not dropped and kept is turn:
+        if size(talk) <= (room := room_for_talk(system, options, max_tokens)):
             return llm(messages, **options)
-        losses = [f"{dropped} older messages"] * bool(dropped)
-        losses += ["parts of this turn's results"] * (kept is not turn)
+        # The prompt and the latest step always stay. Then this turn's steps, then earlier turns.
+        turn = current_turn(talk)
+        latest = max((at for at, each in enumerate(turn) if is_reply(each)), default=len(turn))
+        kept = cut_to_fit(turn[:1] + turn[latest:], room, options)
+        kept[1:1] = newest(turn[1:latest], room - size(kept), is_reply)
+        sent = newest(talk[: -len(turn)], room - size(kept), is_prompt, max_tokens // 4) + kept
+        losses = [f"{len(talk) - len(sent)} older messages"] * (len(sent) < len(talk))
+        losses += ["parts of this turn's results"] * (kept != turn)
         if (news := " and ".join(losses)) != said:
-            notice(f"To fit {max_tokens:,} tokens, the model is not shown {news}.")
-            said = news
-        trace("trim", f"sending {len(messages) - dropped} messages, without {news}")
-        return note_what_was_seen(llm([*system, *earlier, *kept], **options), earlier + kept, talk)
+            notice(f"To fit {max_tokens:,} tokens, the model is not shown {(said := news)}.")
+        trace("trim", f"sending {len(system + sent)} messages, without {news}")
+        return send(llm, system + sent, talk, room + size(system), options)
 
     return trimming
 
 
-def split(messages: list[Message], starts_group: Callable[[Message], bool]) -> list[list[Message]]:
-    """Cut a list into groups that are kept or dropped whole, so no call loses its result."""
-    groups: list[list[Message]] = [[]]
-    for message in messages:
-        if groups[-1] and starts_group(message):
-            groups.append([])
-        groups[-1].append(message)
-    return groups
-
-
-def newest(groups: list[list[Message]], room: int, step: int = 1) -> list[Message]:
-    """Drop the oldest groups until the rest fit.
-
-    Dropping `step` tokens at a time keeps the request's start the same for several turns, and
-    servers are much faster on a start that they have seen before.
-    """
-    sizes = [size(group) for group in groups]
-    excess = math.ceil((sum(sizes) - room) / max(step, 1)) * max(step, 1)
-    first = 0
-    while excess > 0 and first < len(groups):
-        excess -= sizes[first]
-        first += 1
-    return [message for group in groups[first:] for message in group]
+def is_reply(message: Message) -> bool:
+    return bool(message["role"] == "assistant")
