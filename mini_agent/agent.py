@@ -588,6 +588,7 @@ MAX_THREADS, ASYNC_THREAD = 32, "async tools"
 # of calls. None of it outlasts the call. Whatever must last is a field of a message.
 #
 #   agent         whose trace to print, and whose person to ask
+#   ask_person    how the chat or the page asks, for any agent with no way of its own
 #   base_dir      the folder that read_local_file keeps to
 #   results       the tool messages being filled in: two, if an agent is another's tool
 #   approved      the (name, arguments) that the person has just said yes to
@@ -1467,7 +1468,7 @@ def has_read_a_file(agent: MiniAgent | None) -> bool:
 
 def ask_permission(name: str, arguments: Json, preview: str = "") -> Failure | None:
     """Ask the person, in their agent's way. For a no, return what the model is told."""
-    ask = getattr(in_scope("agent"), "ask_person", None) or ask_in_terminal
+    ask = getattr(in_scope("agent"), "ask_person", None) or in_scope("ask_person", ask_in_terminal)
     verdict = in_scope("approved") == (name, arguments) or ask(name, arguments, preview)
     return None if verdict is True else denial(verdict)
 

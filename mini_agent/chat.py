@@ -1,10 +1,15 @@
-"""The chat that `mini-agent` opens: `run(line, reset=False)` in a loop, and a look inside."""
+"""The terminal chat: `run(line, reset=False)` in a loop, and a few commands to look inside.
+
+chat(MiniAgent(model="local", tools=[calculator]))
+"""
 
 import sys
-from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
+from typing import Any
+from unittest.mock import patch
 
-from .agent import AgentError, Message, MiniAgent, current_turn, has_failed, notice, pick, printable
+from . import AgentError, Function, Message, MiniAgent, notice, printable
+from .agent import current_turn, has_failed, pick, scoped
 from .extras._shared.json_text import dumps
 from .extras.workspace import Workspace
 from .terminal import ask_afresh, read_message, writing_as_it_goes
@@ -12,97 +17,91 @@ from .terminal import ask_afresh, read_message, writing_as_it_goes
 HELP = "/tools /messages /usage /diff /undo /reset. Ctrl-C stops a turn; exit or Ctrl-D leaves."
 
 
-class Chat:
-    def __init__(self, agent: MiniAgent, workspace: Workspace | None = None) -> None:
-        self.agent, self.workspace = agent, workspace
-        self.changes = workspace.changes if workspace else []
-        self.marks: list[int] = []  # For each turn, how many changes to files came before it.
-        self.cleared: list[tuple[list[Message], list[int]]] = []  # What each /reset removed.
+def chat(
+    agent: MiniAgent, project: Workspace | None = None, keep: Function = bool, asks: bool = False
+) -> int:
+    """Talk until the input ends. Return an exit status: 1 if a piped turn failed.
 
-    def run(self, after_turn: Callable[[], None], piped_approvals: bool) -> int:
-        """Talk until the input ends. Return the exit status: 1 if a piped turn failed."""
-        failed, interactive = False, sys.stdin.isatty()
-        if interactive:
-            with suppress(ImportError):  # Windows has no readline, and edits lines by itself.
-                import readline  # noqa: F401
-            notice(HELP)
-        elif not piped_approvals:  # The next line is the next question, and never a "yes".
-            self.agent.ask_person = lambda *question: "nobody was there to approve it."
-        if streams := sys.stdout.isatty():  # A pipe gets only final answers.
-            self.agent.llm = writing_as_it_goes(self.agent.llm)
-        while True:
-            try:
-                line = read_message("you> " if interactive else "")
-                if line.lower() in ("exit", "quit", "q"):
-                    break
-                try:
-                    if line.startswith("/") and line[1:].isalpha():
-                        print(printable(self.command(line)), flush=True)
-                    elif line:
-                        self.respond(line, print_answer=not streams)
-                finally:
-                    after_turn()
-            except EOFError:
-                break
-            except KeyboardInterrupt:
-                if not interactive:
-                    raise
-                notice("\nStopped.")
-            except AgentError as error:
-                notice(f"Error: {error}")
-                failed = True
-        return int(failed and not interactive)
-
-    def respond(self, line: str, print_answer: bool = True) -> None:
-        self.agent.ask_person = self.agent.ask_person or ask_afresh
-        self.marks.append(len(self.changes))
+    /diff and /undo cover the files of `project`. `keep()` is called after each turn. In a pipe,
+    the next line is the next prompt and never a "yes", unless `asks` is set.
+    """
+    failed, cleared = False, list[list[Message]]()  # `cleared` is what each /reset removed.
+    if interactive := sys.stdin.isatty() or "ipykernel" in sys.modules:
+        with suppress(ImportError):  # Windows has no readline, and edits lines by itself.
+            import readline  # noqa: F401
+        notice(HELP)
+    ask = ask_afresh if interactive or asks else lambda *_: "nobody was there to approve it."
+    while True:
         try:
-            with redirect_stdout(sys.stderr):  # The trace goes there; the words go to stdout.
-                answer = self.agent.run(line, reset=False)
-            if print_answer:
-                print(printable(answer), flush=True)
-        finally:
-            if self.workspace:  # A model may say that it made an edit, and have made none.
-                names = dict.fromkeys(each.name for each in self.changes[self.marks[-1] :])
-                notice(f"Files changed by its edits: {', '.join(names) or 'none'}.")
+            if (line := read_message("you> " * interactive)).lower() in ("exit", "quit", "q"):
+                break
+            try:
+                if line.startswith("/") and line[1:].isalpha():
+                    print(printable(command(line, agent, project, cleared)), flush=True)
+                elif line:  # A pipe gets only final answers.
+                    respond(line, agent, project, ask, streams=sys.stdout.isatty())
+            finally:
+                keep()
+        except EOFError:
+            break
+        except KeyboardInterrupt:
+            if not interactive:
+                raise
+            notice("\nStopped.")
+        except AgentError as error:
+            notice(f"Error: {error}")
+            failed = True
+    return int(failed and not interactive)
 
-    def command(self, line: str) -> str:
-        agent = self.agent
-        talk = [message for message in agent.messages if message["role"] != "system"]
-        match line:
-            case "/tools":
-                return "\n".join(f"{n}: {tool.description}" for n, tool in agent.tools.items())
-            case "/messages":
-                fields = ("role", "tool_call_id", "content", "tool_calls", "summary")
-                return "\n".join(dumps(pick(message, *fields)) for message in agent.messages)
-            case "/usage":
-                return ", ".join(f"{count:,} {kind}" for kind, count in agent.usage.items())
-            case "/diff":
-                return (self.workspace and self.workspace.diff()) or "No file has been changed."
-            case "/undo" if self.cleared and not talk:
-                restored, self.marks = self.cleared.pop()
-                agent.messages += restored
-                return f"Restored {len(restored)} messages."
-            case "/undo":
-                return self.undo(current_turn(talk))
-            case "/reset":
-                self.cleared += [(talk, self.marks)] if talk else []
-                self.marks = []
-                return self.remove(talk)
-        return HELP
 
-    def undo(self, turn: list[Message]) -> str:
-        failed = {each["tool_call_id"] for each in turn if has_failed(each)}
-        calls = [call for each in turn for call in each.get("tool_calls") or []]
-        names = {call["function"]["name"] for call in calls if call["id"] not in failed}
-        if not self.marks and names & {"edit_file", "write_file"}:
-            raise AgentError("That turn's edits were made before this start, so nothing is undone.")
-        if self.workspace and self.marks:
-            self.workspace.undo(keep=self.marks[-1])
-        del self.marks[-1:]
-        ran_commands = any(call["function"]["name"] == "shell" for call in calls)
-        return self.remove(turn) + " What a shell command did is not undone." * ran_commands
+def respond(
+    line: str, agent: MiniAgent, project: Any, ask: Function = ask_afresh, streams: bool = False
+) -> None:
+    llm = writing_as_it_goes(agent.llm) if streams else agent.llm
+    try:  # The trace goes to stderr, and the words to stdout.
+        with patch.object(agent, "llm", llm), redirect_stdout(sys.stderr):
+            answer = scoped(ask_person=ask).run(agent.run, line, reset=False)
+        print("" if streams else printable(f"{answer}\n"), end="", flush=True)
+    finally:
+        if project:  # A model may say that it made an edit, and have made none.
+            names = {change.name for change in project.made_in(current_turn(agent.messages))}
+            notice(f"Files changed by its edits: {', '.join(sorted(names)) or 'none'}.")
 
-    def remove(self, last: list[Message]) -> str:
-        del self.agent.messages[len(self.agent.messages) - len(last) :]
-        return f"Removed {len(last)} messages."
+
+def command(
+    line: str, agent: MiniAgent, project: Workspace | None, cleared: list[list[Message]]
+) -> str:
+    talk = [message for message in agent.messages if message["role"] != "system"]
+    match line:
+        case "/tools":
+            return "\n".join(f"{name}: {tool.description}" for name, tool in agent.tools.items())
+        case "/messages":
+            fields = ("role", "tool_call_id", "content", "tool_calls", "summary")
+            return "\n".join(dumps(pick(message, *fields)) for message in agent.messages)
+        case "/usage":
+            return ", ".join(f"{count:,} {kind}" for kind, count in agent.usage.items())
+        case "/diff":
+            return (project and project.diff()) or "No file has been changed."
+        case "/undo" if cleared and not talk:
+            agent.messages += (restored := cleared.pop())
+            return f"Restored {len(restored)} messages."
+        case "/undo":
+            warning = take_back(talk := current_turn(talk), project)
+        case "/reset":
+            cleared += [talk] if talk else []
+            warning = ""
+        case _:
+            return HELP
+    del agent.messages[len(agent.messages) - len(talk) :]
+    return f"Removed {len(talk)} messages.{warning}"
+
+
+def take_back(turn: list[Message], project: Workspace | None) -> str:
+    """Undo a turn's edits, or raise. Return a warning if there is more that cannot be undone."""
+    failed = {each["tool_call_id"] for each in turn if has_failed(each)}
+    calls = {c["id"]: c["function"]["name"] for each in turn for c in each.get("tool_calls") or []}
+    if project and (changes := project.made_in(turn)):
+        project.undo(keep=len(project.changes) - len(changes))
+    elif any(calls[each] in ("edit_file", "write_file") for each in calls.keys() - failed):
+        raise AgentError("This chat has no record of that turn's edits, so nothing is undone.")
+    return " What a shell command did is not undone." * ("shell" in calls.values())

@@ -3,19 +3,21 @@ the web. With no API key set, it runs on a local model.
 """
 
 import argparse
-import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from . import __version__
-from .agent import AgentError, MiniAgent, Model, estimate, read_settings
-from .extras import approval, context, conversation, local, react, tracing, workspace
+from .agent import AgentError, MiniAgent, Model, Tool, estimate, read_local_file, read_settings
+from .chat import chat, respond
+from .extras import approval, context, conversation, local, react, tracing
 from .extras.command import run_command
 from .extras.files import has_content
 from .extras.lock import only_writer
+from .extras.workspace import Workspace
+from .terminal import piped_text
+from .tool_file import tools_in
 
-CONTEXT_TOKENS = {"local": 6_000, "ollama": 3_500}  # By the model's prefix.
-HOSTED_TOKENS, MAX_PIPED_CHARS = 100_000, 10_000_000
+CONTEXT_TOKENS, HOSTED_TOKENS = {"local": 6_000, "ollama": 3_500}, 100_000  # By the model's prefix.
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
@@ -23,6 +25,8 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add = parser.add_argument
     add("question", nargs="*", help="leave it out to chat; piped text goes with it")
     add("--model", help="gpt-6-luna, gemini, ollama:qwen3:4b, responses:NAME, local, ...")
+    add("--tools", metavar="FILE.py", help="use the public functions in this file as the tools")
+    add("--web", action="store_true", help="open a page that steps, instead of the chat")
     add("--quiet", action="store_true", help="do not show the trace")
     add("--code", action="store_true", help="be a coding agent in this folder; it asks first")
     add("--react", action="store_true", help="use tools through JSON, for a model without tools")
@@ -37,6 +41,8 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     args = parser.parse_args(argv)
     if args.mcp_token and sum(server.startswith("http") for server in args.mcp) != 1:
         parser.error("--mcp-token needs exactly one --mcp URL, so that no other server gets it")
+    if args.web and (args.question or args.conversation or args.trace):
+        parser.error("--web takes no question, --conversation or --trace: use the page's buttons")
     files = [Path(name).resolve() for name in (args.conversation, args.memory, args.trace) if name]
     if len(set(files)) < len(files):
         parser.error("--conversation, --memory and --trace each need a file of their own")
@@ -52,8 +58,8 @@ def main(argv: list[str] | None = None) -> int:
 # An extra that needs another package is imported only where its flag is used.
 
 
-def add_tools(agent: MiniAgent, args: argparse.Namespace, resources: ExitStack) -> None:
-    tools = list(agent.tools.values())
+def gather_tools(args: argparse.Namespace, resources: ExitStack) -> list[Tool]:
+    tools = tools_in(args.tools) if args.tools else []
     if args.memory:
         from .extras.memory import Memory
 
@@ -65,8 +71,22 @@ def add_tools(agent: MiniAgent, args: argparse.Namespace, resources: ExitStack) 
         if args.mcp_token and not token:
             raise AgentError("The --mcp-token setting is not in the environment or .env.")
         tools += resources.enter_context(mcp_tools(command, token=token))
-    for tool in tools:
+    return tools
+
+
+def build_agent(
+    args: argparse.Namespace, tools: list[Tool], llm: Model | None = None
+) -> tuple[MiniAgent, Workspace | None]:
+    agent = MiniAgent(model=llm, tools=[] if args.tools else None)
+    if project := Workspace(".", ask=True) if args.code else None:
+        from .extras.coding import coding_agent
+
+        agent = coding_agent(project, llm)
+        tools = [tool for tool in tools if tool.function is not read_local_file]  # It has its own.
+    agent.verbose = agent.verbose and not args.quiet
+    for tool in [*agent.tools.values(), *tools]:
         agent.add_tool(approval.approve(tool) if args.approve else tool)
+    return agent, project
 
 
 def build_model(args: argparse.Namespace, agent: MiniAgent) -> Model:
@@ -82,21 +102,7 @@ def build_model(args: argparse.Namespace, agent: MiniAgent) -> Model:
     return context.compact(llm, limit)
 
 
-def piped_text() -> str:
-    """Return what `cat notes.txt | mini-agent "summarise"` sends."""
-    text = ""
-    with suppress(OSError, AttributeError):  # There may be no standard input at all.
-        text = "" if sys.stdin.isatty() else sys.stdin.read(MAX_PIPED_CHARS + 1)
-    if len(text) > MAX_PIPED_CHARS:
-        raise AgentError(f"The piped text is longer than {MAX_PIPED_CHARS:,} characters.")
-    if "\0" in text or "\ufffd" in text:  # What is left of bytes that could not be read.
-        raise AgentError("The piped input is not UTF-8 text. Save it as UTF-8, or name the file.")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
-
-
 def converse(args: argparse.Namespace, resources: ExitStack) -> int:
-    from .chat import Chat
-
     def keep() -> None:
         if args.conversation:
             conversation.save(agent, args.conversation)
@@ -105,14 +111,13 @@ def converse(args: argparse.Namespace, resources: ExitStack) -> int:
             tracing.save_page(agent, args.trace)
 
     question = "\n\n".join([" ".join(args.question), piped_text()]).strip() if args.question else ""
-    agent = MiniAgent()
-    project = workspace.Workspace(".", ask=True) if args.code else None
-    if project:
-        from .extras.coding import coding_agent
+    agent, project = build_agent(args, tools := gather_tools(args, resources))
+    if args.web:
+        from .extras.web import web_app
 
-        agent = coding_agent(project)
-    agent.verbose = agent.verbose and not args.quiet
-    add_tools(agent, args, resources)
+        llm = build_model(args, agent)
+        web_app(lambda: build_agent(args, tools, llm)[0]).launch(inbrowser=True)
+        return 0
     if args.conversation:
         resources.enter_context(only_writer(args.conversation))
         if has_content(args.conversation):
@@ -125,9 +130,9 @@ def converse(args: argparse.Namespace, resources: ExitStack) -> int:
     agent.llm = build_model(args, agent)
     keep()  # Find out now, not after the first answer, if a file can't be written.
     if not question:
-        return Chat(agent, project).run(after_turn=keep, piped_approvals=args.approve or args.code)
+        return chat(agent, project, keep, asks=args.approve or args.code)
     try:
-        Chat(agent, project).respond(question)
+        respond(question, agent, project)
     finally:
         keep()
     return 0

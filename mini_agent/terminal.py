@@ -2,10 +2,13 @@
 
 import select
 import sys
+from contextlib import suppress
 from typing import Any
 
-from .agent import KNOWN_KEYS, Json, Message, Model, ask_in_terminal, notice, printable
+from .agent import KNOWN_KEYS, AgentError, Json, Message, Model, ask_in_terminal, notice, printable
 from .extras.streaming import streaming
+
+MAX_CHARS = 10_000_000
 
 
 def more_is_typed() -> bool:
@@ -22,7 +25,22 @@ def read_message(prompt: str) -> str:
     lines = [input(prompt)]
     while more_is_typed():
         lines.append(input())
-    return "\n".join(lines).removeprefix("\ufeff").strip()
+    return as_typed("\n".join(lines)).strip()
+
+
+def piped_text() -> str:
+    """Return what `cat notes.txt | mini-agent "summarise"` sends."""
+    with suppress(OSError, AttributeError):  # There may be no standard input at all.
+        return "" if sys.stdin.isatty() else as_typed(sys.stdin.read(MAX_CHARS + 1))
+    return ""
+
+
+def as_typed(text: str) -> str:
+    if len(text) > MAX_CHARS:
+        raise AgentError(f"The input is longer than {MAX_CHARS:,} characters.")
+    if "\0" in text or "\ufffd" in text:  # What is left of bytes that could not be read.
+        raise AgentError("The input is not UTF-8 text. Save it as UTF-8, or name the file.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def ask_afresh(name: str, arguments: Json, preview: str) -> bool | str:

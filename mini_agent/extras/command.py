@@ -9,9 +9,9 @@ from ..agent import AgentError, notice
 
 def run_command(main: Callable[[], int | None]) -> int:
     """Run a script's work and return its exit status. A failure is one line, not a traceback."""
-    for stream in (sys.stdin, sys.stdout):
-        if hasattr(stream, "reconfigure"):  # A pipe on Windows cannot take every character.
-            stream.reconfigure(errors="replace")
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # Windows would read a pipe in its local code page.
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         status = main() or 0
         sys.stdout.flush()

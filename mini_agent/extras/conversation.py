@@ -10,6 +10,7 @@ from typing import Any, Literal
 import pydantic
 
 from ..agent import Failure, Message, MiniAgent, has_failed, hide_keys
+from ._shared.json_text import dumps
 from .files import has_content, reading, write_atomically
 
 HEADER = {"format": "mini-agent conversation", "version": 1}
@@ -40,10 +41,13 @@ def save(agent: MiniAgent, path: str | Path) -> None:
     """Write the conversation. An existing file is replaced only if it is a conversation too."""
     if has_content(path):
         read(path)
+    write_atomically(path, as_json(agent))
+
+
+def as_json(agent: MiniAgent) -> str:
     failed = {"failed": True}  # JSON has one kind of text, so a Failure needs a field.
     messages = [each | failed if has_failed(each) else each for each in agent.messages]
-    text = json.dumps({**HEADER, "messages": messages}, indent=1, ensure_ascii=False)
-    write_atomically(path, hide_keys(text) + "\n")
+    return hide_keys(dumps({**HEADER, "messages": messages}, indent=1)) + "\n"
 
 
 def load(agent: MiniAgent, path: str | Path) -> None:

@@ -27,13 +27,11 @@ with needs("mcp"):
     import httpx2
     import mcp
     from anyio.from_thread import start_blocking_portal
-    from mcp.client.stdio import stdio_client
     from mcp.client.streamable_http import streamable_http_client
     from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 Where = str | list[str]  # A URL, or a command: as one line, or as its words.
-MAX_PAGES = 1000
-STOPPED = "The MCP server failed or has stopped"
+MAX_PAGES, STOPPED = 1000, "The MCP server failed or has stopped"
 
 
 def mcp_tools(
@@ -94,7 +92,7 @@ class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
         if not self.over_http:
             program, *arguments = self.server
             command = mcp.StdioServerParameters(command=program, args=arguments, env=self.env)
-            return stdio_client(command, errlog=log)
+            return mcp.stdio_client(command, errlog=log)
         headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         by_proxy, timeout = not LOOPBACK.match(self.server), httpx2.Timeout(30, read=None)
         http = httpx2.AsyncClient(headers=headers, timeout=timeout, trust_env=by_proxy)
@@ -103,11 +101,10 @@ class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
 
     def call(self, name: str, /, **arguments: Any) -> Any:
         try:
-            try:
+            with suppress(SessionNotFoundError):
                 return self.send(name, arguments)
-            except SessionNotFoundError:  # It has restarted, and ran nothing. So this is safe.
-                self.lost = True
-                return self.send(name, arguments)
+            self.lost = True  # It has restarted, and ran nothing. So it is safe to ask again.
+            return self.send(name, arguments)
         except AgentError:
             raise
         except Exception as error:
@@ -130,12 +127,11 @@ class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
         with suppress(Exception):  # A server that has died cannot say goodbye.
             self.resources.close()
 
-    def close(self) -> None:
+    def __exit__(self, *error: object) -> None:
         self.closed = True
         self.hang_up()
 
-    def __exit__(self, *error: object) -> None:
-        self.close()
+    close = __exit__
 
 
 def as_text(part: Any) -> str:
@@ -147,12 +143,10 @@ def as_text(part: Any) -> str:
 def is_repeated(data: Any, texts: list[str]) -> bool:
     """Many servers send a result twice: as data, and as one text or as a text for each item."""
     said = list(map(as_value, texts))
-    wrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
-    for value in (data, *wrapped):  # 5 often comes as {"result": 5}.
-        items = value if isinstance(value, list) else []
-        if as_value(value) in said or (items and list(map(as_value, items)) == said):
-            return True
-    return False
+    # 5 often comes as {"result": 5}.
+    value = next(iter(data.values())) if isinstance(data, dict) and len(data) == 1 else data
+    items = list(map(as_value, value)) if value and isinstance(value, list) else None
+    return data in said or as_value(value) in said or items == said
 
 
 def as_value(text: Any) -> Any:

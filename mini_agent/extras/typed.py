@@ -8,12 +8,12 @@ ask(agent, "What do 17 tickets at $23 cost?", Total)  # Total(dollars=391.0)
 
 from functools import partial
 from typing import Any, TypeVar
+from unittest.mock import patch
 
 from pydantic import BaseModel
 
 from ..agent import AgentError, Json, MiniAgent, as_intended, explain, inline, one_thread_at_a_time
 from ._shared.json_text import dumps, read_json
-from ._shared.standing_in import standing_in
 from ._shared.strict_schema import response_format
 
 __all__ = ["ask", "read_json"]
@@ -31,7 +31,7 @@ def ask(agent: MiniAgent, prompt: str, model: type[Answer], reset: bool = True) 
         for attempt in range(TRIES):
             # A reply forced into the schema cannot call a tool, so the work comes first.
             tools = {} if attempt else agent.tools
-            with standing_in(agent, agent.llm if tools else in_form, tools):
+            with patch.multiple(agent, llm=agent.llm if tools else in_form, tools=tools):
                 text = agent.run(f"{prompt}\n\n{request}", reset and not attempt)
             try:
                 return model.model_validate_json(dumps(read_fields(text, inline(schema))))

@@ -27,8 +27,6 @@ def strict(schema: Any) -> Json:
             return {**pick(schema, "description"), "anyOf": list(map(strict, options))}
         case {"type": [*kinds]}:
             return {"anyOf": [strict({**schema, "type": kind}) for kind in kinds]}
-        case {"type": "null"}:
-            return {"type": "null"}
         case {"const": value, "type": kind}:
             return {"type": kind, "enum": [value]}
         case {"properties": properties} if not schema.get("additionalProperties"):

@@ -5,17 +5,11 @@ from pathlib import Path
 from ...agent import MiniAgent
 from ..files import has_content, reading, write_atomically
 
-PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>MiniAgent run</title>
-<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<body style="font:15px/1.5 system-ui,sans-serif;max-width:55em;margin:2em auto;padding:0 1em">
-<h1>MiniAgent run</h1>{}</body></html>"""
-
 
 def save_page(agent: MiniAgent, path: str | Path) -> None:
     check_page(path)
-    write_atomically(path, PAGE.format(agent._repr_html_()))
+    frame = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    write_atomically(path, frame.format(agent._repr_html_()))
 
 
 def check_page(path: str | Path) -> None:

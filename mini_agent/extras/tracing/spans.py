@@ -12,11 +12,12 @@ conventions, so that any tracing tool can draw them. Spans go nowhere until you 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
-from ...agent import Failure, Json, Message, MiniAgent, Tool, hide_keys, in_scope, pick, total_usage
+from ... import Failure, Json, Message, MiniAgent, Tool, hide_keys
+from ...agent import in_scope, one_thread_at_a_time, pick, total_usage
 from .._shared.json_text import dumps
 from .._shared.optional import needs
-from .._shared.standing_in import standing_in
 from .._shared.wrapping import around
 from ..spy import watched_by
 
@@ -96,7 +97,8 @@ def traced(
         return wrapped
 
     tools = {name: traced_tool(tool) for name, tool in agent.tools.items()}
-    with standing_in(agent, traced_llm, tools), span("invoke_agent") as run:
+    standing_in = patch.multiple(agent, llm=traced_llm, tools=tools)
+    with one_thread_at_a_time(agent), standing_in, span("invoke_agent") as run:
         try:
             return agent.run(prompt, reset)
         finally:

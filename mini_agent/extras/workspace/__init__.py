@@ -16,12 +16,12 @@ import threading
 from collections import Counter
 from pathlib import Path
 
-from ... import AgentError, Failure, Tool, hide_keys, read_local_file
+from ... import AgentError, Failure, Message, Tool, hide_keys, read_local_file
 from ...agent import allowed_path, ask_permission, failure, mark_as_from_file, page, scoped
 from ..files import read_bytes
 from .changes import Change, Diff, joined, put, take_back
 from .finding import matching_lines, project_files, with_gaps
-from .seen import Seen
+from .seen import Seen, this_result
 
 LINE_END = re.compile(r"(?:\r\n|\r(?!\n)|(?<!\r)\n)")  # Any system's, and never half of a \r\n.
 NOT_SEARCHED = "No matches. Hidden files, key files and those that git ignores are not searched."
@@ -116,7 +116,7 @@ class Workspace:
         if after == seen.data:
             return failure("that would change nothing.")
         new_folders = [folder for folder in path.parents if not folder.exists()]
-        change = Change(path, name, seen.data, after, seen.encoding, new_folders)
+        change = Change(path, name, seen.data, after, seen.encoding, new_folders, this_result())
         if self.ask and (denial := ask_permission(tool, {"filepath": name}, change.diff())):
             return denial
         if read_bytes(path) != seen.data:  # The person may have edited it in the meantime.
@@ -136,6 +136,9 @@ class Workspace:
     def diff(self) -> Diff:
         """Return all that these tools have changed. Print it, or let it end a notebook's cell."""
         return Diff("".join(change.diff() for change in joined(self.changes)))
+
+    def made_in(self, turn: list[Message]) -> list[Change]:
+        return [change for change in self.changes if id(change.result) in map(id, turn)]
 
     def undo(self, keep: int = 0) -> None:
         """Take back all but the first `keep` changes, or else raise and take back none."""

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...agent import AgentError, html_rows, printable
+from ...agent import AgentError, Message, html_rows, printable
 from ..files import read_bytes, write_atomically
 
 NO_LINE_END = "\n\\ No newline at end of file\n"
@@ -30,6 +30,7 @@ class Change(NamedTuple):
     after: bytes
     encoding: str
     new_folders: list[Path]  # The deepest first.
+    result: Message | None  # The one that told the model of it.
 
     def diff(self) -> str:
         """Every changed byte shows: a carriage return as \\r, and a missing last line end too."""

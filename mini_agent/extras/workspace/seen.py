@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...agent import Message, in_scope
 from .._shared.messages import NEXT_PAGE
@@ -16,8 +17,7 @@ class Seen:
 
     def add_page(self, start_line: int, text: str) -> None:
         more = NEXT_PAGE.search(text)
-        result = in_scope("results", [None])[-1]
-        self.pages.append((start_line, int(more[1]) if more else math.inf, text, result))
+        self.pages.append((start_line, int(more[1]) if more else math.inf, text, this_result()))
 
     def first_unseen_line(self) -> float:
         """Return infinity if there is none."""
@@ -26,6 +26,10 @@ class Seen:
             if start <= line and was_shown(text, result):
                 line = max(line, end)
         return line
+
+
+def this_result() -> Any:
+    return in_scope("results", [None])[-1]
 
 
 def was_shown(text: str, result: Message | None) -> bool:
