@@ -51,6 +51,7 @@ import sys
 import threading
 import time
 import weakref
+from collections import ChainMap
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
@@ -59,7 +60,7 @@ from datetime import date
 from decimal import Context, Decimal, Inexact
 from fractions import Fraction
 from functools import cache, cached_property, partial
-from itertools import chain, count, islice, takewhile
+from itertools import chain, count, dropwhile, islice, takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired, Union, get_type_hints
 
@@ -1455,15 +1456,14 @@ def mark_as_from_file() -> None:
 
 def has_read_a_file(agent: MiniAgent | None) -> bool:
     """Tell whether a guarded model had seen a file when it wrote its latest reply."""
-    seen, known, reads = False, False, set()
-    for message in agent.messages if agent and agent.ask_before_search else []:
-        known = seen if message["role"] == "assistant" else known
-        calls = message.get("tool_calls") or []
-        reads |= {c["id"] for c in calls if c["function"]["name"] == "read_local_file"}
-        # A stored conversation may lack the field, so the reader's name counts as well.
-        by_name = message.get("tool_call_id") in reads and not has_failed(message)
-        seen = seen or by_name or "from_file" in message
-    return known
+    messages = agent.messages if agent and agent.ask_before_search else []
+    # Going backwards, skip the results of that reply: the model has not seen them yet.
+    seen = list(dropwhile(lambda message: message["role"] != "assistant", reversed(messages)))
+    # A stored conversation may lack the field, so the reader's name counts as well.
+    calls = [call for message in seen for call in message.get("tool_calls") or []]
+    reads = {call["id"] for call in calls if call["function"]["name"] == "read_local_file"}
+    by_name = any(each.get("tool_call_id") in reads and not has_failed(each) for each in seen)
+    return by_name or any("from_file" in message for message in seen)
 
 
 def ask_permission(name: str, arguments: Json, preview: str = "") -> Failure | None:
@@ -1511,9 +1511,10 @@ PLACEHOLDER = r".{,7}|(?!sk-)[A-Z]?[a-z]{1,12}([- ][a-z]{1,12})?|[A-Z]{,12}|\d{,
 EXPORTED = r"HF_(HOME|TOKEN|HUB_OFFLINE)|OPENAI_(LOG|ORG_ID|PROJECT_ID|CUSTOM_HEADERS)"
 
 
-def read_sources() -> tuple[dict[str, str], dict[str, str]]:
+def read_settings() -> ChainMap[str, str]:
     """Read the environment, and the nearest .env, afresh each time.
 
+    A ChainMap looks a name up in each of its `.maps` in turn, so the environment wins.
     In a file that names a server, ${NAME} stays as it is, or it could copy out a key.
     """
     path = dotenv.find_dotenv(usecwd=True)
@@ -1528,13 +1529,7 @@ def read_sources() -> tuple[dict[str, str], dict[str, str]]:
     for name, value in [*shell.items(), *file.items()]:
         if name.endswith(("_API_KEY", "HF_TOKEN")):
             learn_key(value)
-    return shell, file
-
-
-def read_settings() -> dict[str, str]:
-    """Return both together. The environment wins."""
-    shell, file = read_sources()
-    return file | shell
+    return ChainMap(shell, file)
 
 
 def find_provider(model: Any, base_url: Any = None, api_key: Any = None) -> tuple[str, ...]:
@@ -1554,7 +1549,7 @@ def find_provider(model: Any, base_url: Any = None, api_key: Any = None) -> tupl
     url = base_url or (provider == "openai" and found.get("OPENAI_BASE_URL")) or home
     if not URL.fullmatch(url):
         raise AgentError("The base URL must look like http://localhost:8080/v1.")
-    key = api_key or key_for(provider, url)
+    key = api_key or key_for(provider, url, found)
     if not key and url == home and provider != "ollama":
         how = f"set {provider.upper()}_API_KEY in the environment or in .env"
         raise AgentError(f'No API key: {how}, name another provider, or use model="local".')
@@ -1564,13 +1559,13 @@ def find_provider(model: Any, base_url: Any = None, api_key: Any = None) -> tupl
     return provider, name or default_name, url, key
 
 
-def key_for(provider: str, url: str) -> str:
+def key_for(provider: str, url: str, settings: ChainMap[str, str]) -> str:
     """A key goes to its provider's own address, or to one set in the same place as it.
 
     Otherwise a .env in a downloaded folder could send your shell's key to its server.
     """
     home = PROVIDERS[provider][0]
-    for source in read_sources():
+    for source in settings.maps:
         beside = source.get("OPENAI_BASE_URL", "") if provider == "openai" else ""
         allowed = url.rstrip("/") in (home.rstrip("/"), beside.rstrip("/"))
         if allowed and (key := source.get(f"{provider.upper()}_API_KEY")):
@@ -1690,10 +1685,7 @@ def with_stopwatch(agent: MiniAgent, ask: Function) -> Any:
 def transcript(messages: list[Message]) -> Iterator[tuple[str, str]]:
     """Yield a conversation as (label, text), with each result under its call."""
     results = {message.get("tool_call_id"): message for message in messages}
-    turn: list[Message] = []
-    for message in messages:
-        turn = [] if is_prompt(message) else turn
-        turn.append(message)
+    for at, message in enumerate(messages):
         yield from message.get("notes", [])
         yield "thought", thought_of(message)
         for call in message.get("tool_calls") or []:
@@ -1703,7 +1695,7 @@ def transcript(messages: list[Message]) -> Iterator[tuple[str, str]]:
         if message["role"] != "tool" and not message.get("tool_calls"):
             yield message["role"], text_of(message.get("content"))
         if is_answer(message):
-            yield "", tools_used(turn)
+            yield "", tools_used(current_turn(messages[: at + 1]))
 
 
 def html_rows(rows: Iterable[tuple[str, str]]) -> str:
