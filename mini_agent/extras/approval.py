@@ -28,6 +28,5 @@ def approve(tool: Tool | Function, confirm: Confirm | None = None) -> Tool:
         # If the tool would ask the same question, as web_search may, this yes answers that too.
         return refusal or scoped(approved=(inner.name, arguments)).run(inner.invoke, arguments)
 
-    wrapped = around(inner, guarded)
-    wrapped.parallel = False  # A notebook can ask for input only from its main thread.
-    return wrapped
+    # Never in parallel, since a notebook can ask for input only from its main thread.
+    return around(inner, guarded, parallel=False)

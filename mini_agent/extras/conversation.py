@@ -45,8 +45,8 @@ def save(agent: MiniAgent, path: str | Path) -> None:
 
 
 def as_json(agent: MiniAgent) -> str:
-    failed = {"failed": True}  # JSON has one kind of text, so a Failure needs a field.
-    messages = [each | failed if has_failed(each) else each for each in agent.messages]
+    # JSON has one kind of text, so a Failure needs a field.
+    messages = [each | {"failed": True} if has_failed(each) else each for each in agent.messages]
     return hide_keys(dumps({**HEADER, "messages": messages}, indent=1)) + "\n"
 
 

@@ -101,21 +101,10 @@ class Report:
         self.rate = self.passed / len(outcomes)
         self.seconds = sum(outcome.seconds for outcome in outcomes)
         self.tokens = sum(total_usage(each.messages)["total_tokens"] for each in outcomes)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The range of true pass rates that fit this result: Wilson's 95% interval."""
-        cases, z = len(self.outcomes), 1.96
-        middle = self.passed + z**2 / 2
-        margin = z * math.sqrt(self.passed * (1 - self.rate) + z**2 / 4)
-        return max(0, middle - margin) / (cases + z**2), min(1, (middle + margin) / (cases + z**2))
-
-    @property
-    def summary(self) -> str:
-        (low, high), cases = self.interval, len(self.outcomes)
+        self.interval = low, high = wilson_interval(self.passed, len(outcomes))
         rate = f"{self.rate:.0%} (95% interval {low:.0%} to {high:.0%})"
-        cost = f"{self.seconds / cases:.1f} s and {self.tokens // cases:,} tokens a case"
-        return f"{self.passed} of {cases} passed: {rate}. {cost}."
+        cost = f"{self.seconds / len(outcomes):.1f} s and {self.tokens // len(outcomes):,} tokens"
+        self.summary = f"{self.passed} of {len(outcomes)} passed: {rate}. {cost} a case."
 
     def rows(self) -> Iterable[tuple[str, str]]:
         for outcome in self.failures:
@@ -128,3 +117,10 @@ class Report:
 
     def _repr_html_(self) -> str:
         return html_rows(self.rows())
+
+
+def wilson_interval(passed: int, cases: int, z: float = 1.96) -> tuple[float, float]:
+    """Return the range of true pass rates that fit a result. This `z` makes it a 95% interval."""
+    middle = passed + z**2 / 2
+    margin = z * math.sqrt(passed * (1 - passed / cases) + z**2 / 4)
+    return max(0, middle - margin) / (cases + z**2), min(1, (middle + margin) / (cases + z**2))

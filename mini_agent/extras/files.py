@@ -1,7 +1,6 @@
 """Reading and writing saved files, so that a failure loses nothing."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -43,7 +42,7 @@ def reading(path: str | Path) -> Iterator[str]:
 def write_atomically(path: str | Path, text: str | bytes, private: bool = True) -> None:
     """Write a draft, then rename it: a crash leaves the old file or the new one, never half."""
     target = Path(path).resolve()
-    draft = target.with_name(f".draft-{secrets.token_hex(8)}")  # Beside it, for the same rights.
+    draft = target.with_name(f".draft-{os.urandom(8).hex()}")  # Beside it, for the same rights.
     try:
         draft.touch(mode=0o600 if private else 0o666)
         with draft.open("wb") as file:

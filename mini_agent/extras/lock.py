@@ -1,15 +1,13 @@
 """Keep other processes off a file while this one writes to it."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 from ..agent import AgentError
 
 
-@contextmanager
-def only_writer(path: str | Path) -> Iterator[None]:
+def only_writer(path: str | Path) -> AbstractContextManager[object]:
     """SQLite's lock needs no other package, works on every system, and ends at a kill."""
     target = Path(path).resolve()
     try:
@@ -18,5 +16,4 @@ def only_writer(path: str | Path) -> Iterator[None]:
     except sqlite3.Error as error:
         cause = "another process is using it" if "locked" in str(error) else error
         raise AgentError(f"Cannot write {path}: {cause}.") from None
-    with closing(lock):
-        yield
+    return closing(lock)  # The end of the `with` block closes it, which lets the next writer in.

@@ -67,8 +67,9 @@ class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
 
     def connect(self) -> list[Any]:
         """Start a new session, and return the server's descriptions of its tools."""
-        self.hang_up()
+        self.resources.close()
         enter = self.resources.enter_context
+        enter(suppress(Exception))  # For when all below is closed: a dead server can't say goodbye.
         log = enter(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
         try:
             self.portal = enter(start_blocking_portal())
@@ -83,7 +84,7 @@ class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
         except Exception as error:
             log.seek(0)
             last_words = log.read().strip().rpartition("\n")[2]
-            self.hang_up()
+            self.resources.close()
             raise AgentError(hide_keys(f"{STOPPED}: {cause(error)}. {last_words}")) from None
         self.lost = False
         return [remote for page in pages for remote in page.tools]
@@ -99,37 +100,29 @@ class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
         self.resources.callback(self.portal.call, http.aclose)
         return streamable_http_client(self.server, http_client=http)
 
-    def call(self, name: str, /, **arguments: Any) -> Any:
+    def call(self, name: str, second_try: bool = False, /, **arguments: Any) -> Any:
+        """Have the server run one tool, and return its result as text."""
+        with self.lock:
+            if self.lost and self.over_http and not self.closed:
+                self.connect()
         try:
-            with suppress(SessionNotFoundError):
-                return self.send(name, arguments)
-            self.lost = True  # It has restarted, and ran nothing. So it is safe to ask again.
-            return self.send(name, arguments)
-        except AgentError:
-            raise
+            result = self.portal.call(self.client.call_tool, name, arguments)
         except Exception as error:
+            if isinstance(error, SessionNotFoundError) and not second_try:
+                self.lost = True  # It has restarted, and ran nothing. So it is safe to ask again.
+                return self.call(name, True, **arguments)
             if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
                 return failure(str(error))  # It is alive, and says no: wrong arguments, say.
             self.lost = True  # The call may have run, so it is not sent again. The next reconnects.
             raise AgentError(hide_keys(f"{STOPPED}: {cause(error)}.")) from None
-
-    def send(self, name: str, arguments: Json) -> Any:
-        with self.lock:
-            if self.lost and self.over_http and not self.closed:
-                self.connect()
-        result = self.portal.call(self.client.call_tool, name, arguments)
         texts, data = [as_text(part) for part in result.content], result.structured_content
         if data is not None and not is_repeated(data, texts):
             texts.append(dumps(data))
         return failure("\n".join(texts)) if result.is_error else "\n".join(texts)
 
-    def hang_up(self) -> None:
-        with suppress(Exception):  # A server that has died cannot say goodbye.
-            self.resources.close()
-
     def __exit__(self, *error: object) -> None:
         self.closed = True
-        self.hang_up()
+        self.resources.close()
 
     close = __exit__
 

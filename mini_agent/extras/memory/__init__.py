@@ -16,12 +16,11 @@ from pathlib import Path
 
 from ...agent import AgentError, Tool, failure, hide_keys
 from .._shared.optional import needs
-from ..files import has_content
 from . import embedding
 
 with needs("memory"):
     import apsw  # Python's own sqlite3 often cannot load extensions.
-    import sqlite_vec
+    from sqlite_vec import loadable_path, serialize_float32
 
 Embed = Callable[[str], Sequence[float]]
 APPLICATION_ID, VERSION = 0x4D416D6D, 1  # They go in the file's header.
@@ -39,20 +38,19 @@ class Memory:
     def __init__(self, path: str | Path, embed: Embed = embedding.embed) -> None:
         self.path, self.embed = Path(path).resolve(), embed
         self.tools = [Tool.of(method) for method in (self.remember, self.recall, self.forget)]
-        if has_content(path) and self.path.stat().st_size < 512:  # SQLite could take it as empty.
+        if self.path.exists() and 0 < self.path.stat().st_size < 512:  # SQLite may see it as empty.
             raise AgentError(f"{path} is not a MiniAgent memory.")
         # Two models' vectors can't be compared. We know a model by its vector for one sentence.
-        probe = self._vector(PROBE)
+        ours = self.embed(PROBE)
         with self._database() as database:
             database.execute("BEGIN IMMEDIATE")
             if not database.execute("SELECT count(*) FROM sqlite_master").get:
-                database.execute(TABLES, (probe,))
+                database.execute(TABLES, (serialize_float32(ours),))
             header = database.pragma("application_id"), database.pragma("user_version")
             if header != (APPLICATION_ID, VERSION):
                 raise AgentError(f"{path} is not a MiniAgent memory of version {VERSION}.")
             theirs = array("f", database.execute("SELECT * FROM model").get)
             database.execute("COMMIT")
-        ours = array("f", probe)
         if len(theirs) != len(ours) or math.dist(theirs, ours) > 0.05 * math.hypot(*ours):
             raise AgentError(f"{path} is from another embedding model. Use that, or a new file.")
 
@@ -60,15 +58,15 @@ class Memory:
         """Save a fact that the user tells you, as a whole sentence."""
         if not 0 < len(fact := hide_keys(fact.strip())) <= MAX_NOTE_CHARS:
             return failure(f"a fact must be 1 to {MAX_NOTE_CHARS} characters long.")
-        row = (fact, self._vector(fact))
+        row = (fact, serialize_float32(self.embed(fact)))
         with self._database() as database:
             database.execute("INSERT OR IGNORE INTO notes (text, vector) VALUES (?, ?)", row)
         return f"Saved: {fact}"
 
     def recall(self, question: str, how_many: int = 5) -> str:
         """Search the saved facts about the user. Call it for any question with "my" or "I"."""
-        order, values = "vec_distance_cosine(vector, ?) NULLS LAST", [self._vector(question)]
-        remarks = []
+        order = "vec_distance_cosine(vector, ?) NULLS LAST"
+        values, remarks = [serialize_float32(self.embed(question))], []
         if self.embed is embedding.embed and not embedding.can_read(question):
             order, values = "id DESC", []
             remarks.append("[The search cannot read this script. These are just the newest notes.]")
@@ -91,16 +89,13 @@ class Memory:
             return failure(f"there is no note {note_number}. Use recall.")
         return f"Forgot: {text}"
 
-    def _vector(self, text: str) -> bytes:
-        return array("f", self.embed(text)).tobytes()
-
     @contextmanager
     def _database(self) -> Iterator[apsw.Connection]:
         try:
             with closing(apsw.Connection(str(self.path))) as database:
                 database.set_busy_timeout(30_000)  # Wait for another process's write to end.
                 database.enable_load_extension(True)
-                database.load_extension(sqlite_vec.loadable_path())
+                database.load_extension(loadable_path())
                 yield database
         except apsw.Error as error:
             raise AgentError(f"Cannot use {self.path} as a memory: {error}.") from error

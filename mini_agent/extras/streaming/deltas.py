@@ -6,7 +6,6 @@
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 import openai
@@ -18,15 +17,14 @@ def assemble(chunks: Iterable[Json], on_text: Callable[[str], object]) -> Json:
     """Build the response that the server would have sent in one piece."""
     completion, ending, message = Json(), Json(), Json()
     fragments, logprobs = list[Json](), list[Json]()
-    texts, reasons = defaultdict(list), []
+    texts, reasons = Json(), []
     for chunk in chunks:
         completion |= pick(chunk, "usage", "model")  # Usage is a running total: keep the last.
         for choice in chunk.get("choices") or []:
             delta = choice.get("delta") or {}
             for field in pick(delta, "content", "refusal", "reasoning", "reasoning_content"):
-                texts[field].append(text_of(delta[field]))
-            if text := text_of(delta.get("content")):
-                on_text(text)
+                texts.setdefault(field, []).append(text_of(delta[field]))
+            on_text(text_of(delta.get("content")))
             logprobs += (choice.get("logprobs") or {}).get("content") or []
             fragments += delta.get("tool_calls") or []
             for detail in delta.get("reasoning_details") or []:

@@ -42,9 +42,9 @@ def traced(
     providers = ["custom"]  # The last is the one that was asked most recently.
 
     @contextmanager
-    def span(operation: str, kind: SpanKind = SpanKind.INTERNAL) -> Iterator[Any]:
+    def span(title: str, kind: SpanKind = SpanKind.INTERNAL) -> Iterator[Any]:
         quiet: Json = {"record_exception": False, "set_status_on_exception": False}
-        with tracer.start_as_current_span(operation, kind=kind, **quiet) as current:
+        with tracer.start_as_current_span(title, kind=kind, **quiet) as current:
             try:
                 yield current
             except BaseException as error:
@@ -52,7 +52,7 @@ def traced(
                 raise
             finally:
                 name = PROVIDER_NAMES.get(providers[-1], providers[-1])
-                record(current, {"operation.name": operation, "provider.name": name})
+                record(current, {"operation.name": title.split()[0], "provider.name": name})
 
     def fail(current: Any, kind: str, text: str) -> None:  # An error's text can quote a message.
         current.set_attribute("error.type", kind)
@@ -72,6 +72,7 @@ def traced(
             record_text(current, "input.messages", [in_parts(m) for m in messages if contents])
             reply: Message = watched_by(on_request).run(llm, messages, **options)
             replies.append(reply)
+            record(whole_run, tokens(replies))  # A running total, so a run that fails has it too.
             providers.append(reply.get("provider", "custom"))
             reason = "tool_call" if reply.get("tool_calls") else "stop"
             record(current, {"response.model": reply.get("model", "unknown"), **tokens([reply])})
@@ -81,8 +82,7 @@ def traced(
 
     def traced_tool(tool: Tool) -> Tool:
         def call(arguments: Json) -> Any:
-            with span("execute_tool") as current:
-                current.update_name(f"execute_tool {tool.name}")
+            with span(f"execute_tool {tool.name}") as current:
                 call_id = in_scope("results", [{}])[-1].get("tool_call_id", "")
                 record(current, {"tool.name": tool.name, "tool.call.id": call_id})
                 record_text(current, "tool.call.arguments", arguments)
@@ -92,17 +92,13 @@ def traced(
                     fail(current, "tool_error", result)
                 return result
 
-        wrapped = around(tool, call)
-        wrapped.validate = dict  # `call` checks inside the span, so that a bad argument shows.
-        return wrapped
+        # `call` checks the arguments inside the span, so that a bad one shows. `dict` lets all by.
+        return around(tool, call, validate=dict)
 
     tools = {name: traced_tool(tool) for name, tool in agent.tools.items()}
     standing_in = patch.multiple(agent, llm=traced_llm, tools=tools)
-    with one_thread_at_a_time(agent), standing_in, span("invoke_agent") as run:
-        try:
-            return agent.run(prompt, reset)
-        finally:
-            record(run, tokens(replies))
+    with one_thread_at_a_time(agent), standing_in, span("invoke_agent") as whole_run:
+        return agent.run(prompt, reset)
 
 
 def record(span: Any, attributes: Json) -> None:
