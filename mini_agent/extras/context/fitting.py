@@ -3,17 +3,8 @@
 import math
 from itertools import accumulate
 
-from ...agent import (
-    AgentError,
-    Function,
-    Json,
-    Message,
-    Model,
-    estimate,
-    json_object,
-    pick,
-    shorten,
-)
+from ... import AgentError, Function, Json, Message, Model
+from ...agent import estimate, json_object, pick, shorten
 from .._shared.messages import NEXT_PAGE
 
 SHORTEST = 200  # Characters of a result that are always kept.

@@ -14,7 +14,7 @@ from pathlib import Path
 from ...agent import PROVIDERS, Model, OpenAILLM, find_provider, notice, read_settings, server_name
 from ..react import react
 from .server import Server, import_engine
-from .weights import CONVERTED, Unavailable, find_weights, on_disk
+from .weights import CONVERTED, Unavailable, find_weights, place_of
 from .weights import cache_folder as cache_folder
 
 FIRST_CHOICE = "openbmb/MiniCPM5-2B-GGUF/MiniCPM5-2B-Q4_K_M.gguf"
@@ -75,7 +75,7 @@ def start(name: str) -> Server:
 
 @cache
 def start_default() -> Server:
-    if on_disk(FIRST_CHOICE) or not on_disk(SECOND_CHOICE):
+    if place_of(FIRST_CHOICE).exists() or not place_of(SECOND_CHOICE).exists():
         try:
             return start(FIRST_CHOICE)
         except Unavailable as error:  # A lost connection is not that: it is no reason for 6 GB.

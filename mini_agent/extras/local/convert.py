@@ -7,7 +7,6 @@ from typing import Any
 
 def convert(folder: Path, target: Path) -> None:
     import gguf
-    from gguf.utility import SafetensorsLocal
     from tqdm import tqdm
 
     config = json.loads((folder / "config.json").read_bytes())
@@ -26,7 +25,7 @@ def convert(folder: Path, target: Path) -> None:
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
     formats = gguf.GGMLQuantizationType
-    shards = [SafetensorsLocal(path).tensors for path in sorted(folder.glob("*.safetensors"))]
+    shards = [gguf.SafetensorsLocal(path).tensors for path in sorted(folder.glob("*.safetensors"))]
     tensors = [pair for shard in shards for pair in shard.items()]
     for name, tensor in tqdm(tensors, unit="tensor"):
         weights = gguf.dequantize(tensor.mmap_bytes(), formats.BF16).reshape(tensor.shape)
@@ -61,8 +60,7 @@ def add_vocabulary(writer: Any, folder: Path, pre_tokenizer: str) -> None:
     vocabulary.add_special_token["bos"] = False
     if pre_tokenizer != "smollm":
         # SmolLM3's own template thinks at length, drops calls, and starts with today's date.
-        template = Path(__file__).with_name("smollm3.jinja").read_text(encoding="utf-8")
-        vocabulary.chat_template = template
+        vocabulary.chat_template = Path(__file__).with_name("smollm3.jinja").read_text("utf-8")
     vocabulary.add_to_gguf(writer)
 
 

@@ -32,10 +32,6 @@ def place_of(name: str) -> Path:
     return cache_folder() / f"{name.removesuffix('.gguf').replace('/', '--')}.gguf"
 
 
-def on_disk(name: str) -> bool:
-    return place_of(name).exists()
-
-
 def find_weights(name: str) -> Path:
     """Return the GGUF for `name`. The network is used only if it is not on this disk yet."""
     if (path := Path(name).expanduser()).is_file():

@@ -12,13 +12,14 @@ This file translates between that and ordinary messages, so the loop never knows
 spelled is in json_form.py, or with `guided=True` in guided_form.py.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
-from ...agent import AgentError, Json, Message, Model, pick, total_usage, trace, usual_shape
+from ... import AgentError, Function, Json, Message, Model
+from ...agent import json_object, pick, total_usage, trace, usual_shape
 from .._shared.json_text import dumps
 from .._shared.messages import aside
 from . import guided_form, json_form
-from .history import retell
 
 TRIES = 3
 
@@ -35,7 +36,8 @@ def react(llm: Model, guided: bool = False) -> Model:
         introduced = introduced or trace("react", form.ADDS)
         registry = {tool["function"]["name"]: tool["function"] for tool in tools}
         system = "\n".join(each["content"] for each in messages if each["role"] == "system")
-        prompt = form.write_prompt(system, [m for m in messages if m["role"] != "system"], registry)
+        talk = retell([each for each in messages if each["role"] != "system"], form.write_step)
+        prompt = form.write_prompt(system, list(talk), registry)
         options = form.options_for(registry) | options
         replies, notes = [], list[tuple[str, str]]()
         for _ in range(TRIES):
@@ -54,6 +56,28 @@ def react(llm: Model, guided: bool = False) -> Model:
         raise AgentError(f"No valid reply in {TRIES} tries ({problem}). Try another model.")
 
     return reacting
+
+
+def retell(messages: list[Message], write_step: Function) -> Iterator[Message]:
+    """Rewrite a conversation for a model that knows nothing of tool messages.
+
+    Each step becomes the model's own text, and each result the user's next line. `write_step`
+    spells a thought with its action: {"name": ..., "arguments": {...}} or {"answer": ...}.
+    """
+    asked = {}  # Each call waits here, by id, to go just before its result.
+    for message in messages:
+        for call in message.get("tool_calls") or []:
+            arguments = json_object(call["function"]["arguments"]) or {}
+            action = {"name": call["function"]["name"], "arguments": arguments}
+            asked[call["id"]] = write_step(message.get("content") or "", action)
+        if message["role"] == "tool":
+            yield {"role": "assistant", "content": asked[message["tool_call_id"]]}
+            yield aside(f"Result: {message['content']}") | {"result": message}
+        elif message["role"] != "assistant":
+            yield message
+        elif not message.get("tool_calls"):
+            step = write_step(message.get("reasoning") or "", {"answer": message["content"]})
+            yield {"role": "assistant", "content": step}
 
 
 def answer_or_step(thought: str, action: Json) -> str:

@@ -14,13 +14,11 @@ Three things help such a model, and none of them decides anything for it:
 """
 
 import re
-from functools import cache
 from pathlib import Path
 
 from ...agent import SYSTEM_PROMPT, Json, Message, has_failed, is_prompt
 from .._shared.json_text import dumps, read_json
 from .._shared.signature import signature
-from .history import retell
 
 ADDS = "each request starts with worked examples, and repeats your prompt after a result"
 FORMAT = """Write a thought, then either a tool and its JSON, or reply and your words:
@@ -32,7 +30,6 @@ SPEAKER = re.compile(r"^(system|user|assistant): ", re.MULTILINE)  # Starts each
 GRAMMAR = Path(__file__).with_name("step.gbnf").read_text(encoding="utf-8")
 
 
-@cache
 def examples_in(name: str) -> list[Message]:
     parts = SPEAKER.split(Path(__file__).with_name(name).read_text(encoding="utf-8"))
     pairs = zip(parts[1::2], parts[2::2], strict=True)
@@ -57,10 +54,10 @@ def read_step(text: str) -> Json:
     return {"thought": thought.strip(), "action": action}
 
 
-def write_prompt(system: str, messages: list[Message], tools: Json) -> list[Message]:
+def write_prompt(system: str, talk: list[Message], tools: Json) -> list[Message]:
     """The examples come first and never change, so a server has to read them only once."""
     lines: list[Message] = []
-    for message in retell(messages, write_step):
+    for message in talk:
         text = message["content"]
         if is_prompt(message) or not lines:
             request, so_far = both_ends(str(text)), set()

@@ -3,7 +3,6 @@
 from ...agent import Json, Message
 from .._shared.json_text import dumps, read_json
 from .._shared.strict_schema import closed, response_format
-from .history import retell
 
 ADDS = "each request lists the tools, and asks for a thought and an action in JSON"
 FORMAT = """Reply with one JSON object. To use a tool:
@@ -17,10 +16,10 @@ def write_step(thought: str, action: Json) -> str:
     return dumps({"thought": thought, "action": action}, separators=(",", ":"))
 
 
-def write_prompt(system: str, messages: list[Message], tools: Json) -> list[Message]:
+def write_prompt(system: str, talk: list[Message], tools: Json) -> list[Message]:
     listing = "\n".join(map(dumps, tools.values()))
     rules = {"role": "system", "content": f"{system}\n\nTools:\n{listing}\n\n{FORMAT}".strip()}
-    return [rules, *retell(messages, write_step)]
+    return [rules, *talk]
 
 
 def options_for(tools: Json) -> Json:

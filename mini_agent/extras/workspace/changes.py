@@ -10,8 +10,6 @@ from typing import NamedTuple
 from ...agent import AgentError, Message, html_rows, printable
 from ..files import read_bytes, write_atomically
 
-NO_LINE_END = "\n\\ No newline at end of file\n"
-
 
 class Diff(str):
     """A unified diff that is safe to print, and draws itself in a notebook."""
@@ -39,7 +37,7 @@ class Change(NamedTuple):
         source = "/dev/null" if self.before is None else f"a/{self.name}"
         shown = f"--- {source}\n+++ b/{self.name}\n"
         for line in list(difflib.unified_diff(old, new))[2:]:
-            shown += line if line.endswith("\n") else line + NO_LINE_END
+            shown += line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
         return "" if self.before == self.after else printable(shown)
 
 
@@ -47,12 +45,11 @@ def joined(changes: list[Change]) -> list[Change]:
     """Make one change of several to a file, unless somebody else changed it in between."""
     by_file: dict[Path, list[Change]] = {}
     for change in changes:
-        earlier = by_file.setdefault(change.path, [])
-        last = earlier[-1] if earlier else None
-        if last and (last.after, last.encoding) == (change.before, change.encoding):
-            change = earlier.pop()._replace(after=change.after)
-        earlier.append(change)
-    return [change for earlier in by_file.values() for change in earlier]
+        past = by_file.setdefault(change.path, [])
+        if past and (past[-1].after, past[-1].encoding) == (change.before, change.encoding):
+            change = past.pop()._replace(after=change.after)
+        past.append(change)
+    return [change for past in by_file.values() for change in past]
 
 
 def put(path: Path, data: bytes | None) -> None:
