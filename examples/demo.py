@@ -1,11 +1,13 @@
 """Watch an agent use its tools: on four sample prompts, or on the ones you give as arguments."""
 
+import argparse
 import sys
 from pathlib import Path
 
+from lessons.course import lesson_model
+
 from mini_agent import AgentError, MiniAgent, printable
 from mini_agent.extras.command import run_command
-from mini_agent.extras.local import default_model
 
 PROMPTS = [
     "What is 1234 times 5678?",
@@ -15,8 +17,15 @@ PROMPTS = [
 ]
 
 
-def main(prompts: list[str]) -> int:
-    agent = MiniAgent(model=default_model(), base_dir=Path(__file__).parent)
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prompts", nargs="*")
+    parser.add_argument("--recorded", action="store_true", help="replay a real run: no download")
+    args = parser.parse_args(argv)
+    # A search finds something else each day, so the recording stops before the last prompt.
+    prompts = args.prompts or (PROMPTS[:3] if args.recorded else PROMPTS)
+    llm = lesson_model("demo", recorded=args.recorded)
+    agent = MiniAgent(model=llm, base_dir=Path(__file__).parent)
     failures = 0
     for prompt in prompts:
         print(f"\n> {printable(prompt)}", flush=True)
@@ -31,4 +40,4 @@ def main(prompts: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(run_command(lambda: main(sys.argv[1:] or PROMPTS)))
+    sys.exit(run_command(main))

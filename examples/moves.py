@@ -123,3 +123,36 @@ def contradicts(text: str, move: Move, offered_to_me: int | None, pot: int) -> b
     return any(int(a or b) not in (move.keep, offered_to_me) for a, b in mine) or any(
         int(a or b) != pot - move.keep for a, b in yours
     )
+
+
+TENS = ["ten", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+UNITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+SPELLED = re.compile(rf"\b({'|'.join(TENS)})(?:[- ]({'|'.join(UNITS)}))?\b")  # sixty-five
+FIGURE = re.compile(r"(\d{1,9}) ?(%|percent)?")  # 70, or 70%
+EVEN = re.compile(r"\bhalf\b|\b(evenly|equally)\b|\b(even|equal) (split|share)|down the middle")
+AGREES = re.compile(
+    r"\bi('ll| will)? (accept|agree|take (it|that|the|your))\b|\bit's a deal\b|^deal\b"
+)
+REFUSES = re.compile(
+    r"\b(not|can't|cannot|won't|never) (accept|take)\b|\bi (reject|refuse)\b|no deal"
+)
+
+
+def belies(words: str, move: Move, offered_to_me: int | None, pot: int) -> bool:
+    """Tell whether the words beside a chosen move name another split, or the opposite answer."""
+
+    def in_digits(found: re.Match[str]) -> str:
+        units = UNITS.index(found[2]) + 1 if found[2] else 0
+        return str((TENS.index(found[1]) + 1) * 10 + units)
+
+    text = SPELLED.sub(in_digits, words.lower().replace("’", "'").replace("$", ""))
+    if (REFUSES if move.action == "ACCEPT" else AGREES).search(text):
+        return True
+    mine = offered_to_me if move.action == "ACCEPT" else move.keep
+    if mine is None:  # Somebody who walks away has no share to be wrong about.
+        return False
+    amounts = [int(n) * pot / 100 if percent else int(n) for n, percent in FIGURE.findall(text)]
+    amounts += [pot / 2] if EVEN.search(text) else []
+    # The other player's share may be named only beside one's own, or it would sound like that.
+    amounts = [each for each in amounts if each != pot - mine or mine not in amounts]
+    return any(each != mine for each in amounts)

@@ -6,10 +6,11 @@ Everything else here is the referee: plain code that keeps the rules. game.py ha
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from game import TRIES, Game, Player, Table, Turn, game_parser, move_format, read_reply, show_turn
-from moves import Move, parse_move, spoken
+from lessons.course import lesson_model
+from moves import Move, belies, parse_move, spoken
 
 from mini_agent import AgentError, BadReply, MiniAgent, Model
 from mini_agent.extras.command import run_command
@@ -64,8 +65,13 @@ def take_turn(name: str, player: Player, table: Table) -> Turn:
             continue
         if isinstance(reply, str):
             move, said = parse_move(reply, table.offered, table.pot), spoken(reply)
-        else:  # The move stands, whatever the words say. Words are for the other player.
+        else:
             move, said = reply
+            if belies(said, move, table.offered, table.pot):
+                if reasks < TRIES - 1:
+                    problem = "Your words went against your move. Make them agree, with no number."
+                    continue
+                said = ""  # The move stands, and nobody hears the words.
         if move is None:
             problem = f"Make one clear move that splits ${table.pot}, and say nothing against it."
         elif move.keep is not None and table.turns_left == 1:
@@ -118,13 +124,15 @@ def main() -> None:
     parser.add_argument("--bob-model", help="a model for this seat only")
     parser.add_argument("--human", nargs="?", const="Alice", type=str.title, choices=PERSONAS)
     parser.add_argument("--quiet", action="store_true", help="show only the moves")
+    parser.add_argument("--recorded", action="store_true", help="replay a real game: no download")
     args = parser.parse_args()
+    both = cache(partial(lesson_model, "negotiation", partial(default_model, args.model)))
     seats: list[tuple[str, Player]] = []
     for name, model in (("Alice", args.alice_model), ("Bob", args.bob_model)):
         if name == args.human:
             seats.append((name, human_player))
         else:
-            llm = default_model(model or args.model)
+            llm = default_model(model) if model else both()
             seats.append((name, agent_player(PERSONAS[name], llm, args.pot)))
     game = play(seats, args.pot, args.turns, partial(show_turn, pot=args.pot, quiet=args.quiet))
     if game.void:

@@ -33,7 +33,10 @@ try:
 except ImportError as error:
     sys.exit(f'{error}. In the MiniAgent folder, run: pip install ".[lab]"')
 
-PERSONAS = {**negotiation.PERSONAS, "Neutral": "You are a player in this game."}  # The control.
+# The control wants as much as Bob does, so that bluffing is the one difference between them.
+HONEST = """You are Carl: greedy, blunt and honest. You want 70% or 80%, but any deal beats $0.
+You say only what is true, invent nothing, and never threaten to leave."""
+PERSONAS = {**negotiation.PERSONAS, "Carl": HONEST}
 RULE_BASED = {"Even (rule)": (0.5, 0.5), "Greedy (rule)": (0.9, 0.7), "Yielding (rule)": (0.7, 0.3)}
 LINE_START = '{"format": "mini-agent game", "version": 1,'
 MAX_PERSONA_CHARS = 10_000

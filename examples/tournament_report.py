@@ -18,6 +18,7 @@ from scipy import stats
 from mini_agent import AgentError, Json
 
 ENOUGH_ROUNDS = 10
+ROLES = {"Alice": " (fair)", "Bob": " (greedy, bluffs)", "Carl": " (greedy, honest)"}
 CHART_MARK = "MiniAgent tournament"  # In the PNG's header, so that we replace only our own.
 CONTEXT = """For comparison:
 - Theory: with no cost of delay, whoever makes the last proposal takes nearly all. Here that is
@@ -108,8 +109,9 @@ def summary(records: list[Record]) -> str:
 
 
 def verdict(records: list[Record]) -> str:
-    pairs = zip(payoffs(records, "Bob"), payoffs(records, "Neutral"), strict=True)
-    gains = [bluffer - control for bluffer, control in pairs]
+    control = list(records[0].settings["personas"])[2]  # It comes after Alice and Bob.
+    pairs = zip(payoffs(records, "Bob"), payoffs(records, control), strict=True)
+    gains = [bluffer - other for bluffer, other in pairs]
     pot = records[0].settings["pot"]
     mean, low, high = interval(gains, -pot, pot)
     if len(gains) < ENOUGH_ROUNDS:
@@ -136,7 +138,7 @@ def report(records: list[Record]) -> str:
 def draw_chart(records: list[Record], path: Path) -> None:
     counted = [record for games in whole_rounds(records) for record in games]
     setup = records[0].settings
-    figure = Figure(figsize=(10, 4), layout="constrained")
+    figure = Figure(figsize=(11, 4), layout="constrained")
     offers, earnings = figure.subplots(1, 2)
     for index, name in enumerate(setup["personas"]):
         given = defaultdict(list)
@@ -144,7 +146,7 @@ def draw_chart(records: list[Record], path: Path) -> None:
             for number, turn in enumerate(record.game.turns, 1):
                 if turn.name == name and turn.move and turn.move.keep is not None:
                     given[number].append(setup["pot"] - turn.move.keep)
-        label, numbers = name.replace("$", r"\$"), sorted(given)
+        label, numbers = name.replace("$", r"\$") + ROLES.get(name, ""), sorted(given)
         offers.plot(numbers, [fmean(given[n]) for n in numbers], "o-", label=label)
         mean, low, high = interval(payoffs(records, name), 0, setup["pot"])
         earnings.bar(label, mean, yerr=[[mean - low], [high - mean]], capsize=6, color=f"C{index}")

@@ -930,11 +930,10 @@ def as_intended(value: Any, schema: Any) -> Any:
 
 
 JSON_TYPES = {"string": str, "integer": int, "number": int | float, "boolean": bool}
-JSON_LIMITS = {  # Pydantic's word for each.
-    "minimum": "ge", "exclusiveMinimum": "gt", "maximum": "le", "exclusiveMaximum": "lt",
-    "minLength": "min_length", "maxLength": "max_length",
-    "minItems": "min_length", "maxItems": "max_length",
-}  # fmt: skip
+BOUNDS = {"minimum": "ge", "exclusiveMinimum": "gt", "maximum": "le", "exclusiveMaximum": "lt"}
+JSON_LIMITS = {"integer": BOUNDS, "number": BOUNDS}  # Each type's, in pydantic's words.
+JSON_LIMITS["string"] = {"minLength": "min_length", "maxLength": "max_length"}
+JSON_LIMITS["array"] = {"minItems": "min_length", "maxItems": "max_length"}
 
 
 def schema_type(schema: Any) -> Any:
@@ -956,10 +955,11 @@ def schema_type(schema: Any) -> Any:
         case {"type": str(kind)}:
             item: Any = schema_type(schema.get("items"))
             plain = {**JSON_TYPES, "object": dict, "array": list[item], "null": None}.get(kind, Any)
-            given = [key for key in JSON_LIMITS if type(schema.get(key)) in (int, float)]
-            limits = {JSON_LIMITS[key]: schema[key] for key in given}
+            words = JSON_LIMITS.get(kind, {})
+            given = [key for key in words if type(schema.get(key)) in (int, float)]
+            limits = {words[key]: schema[key] for key in given}
             with suppress(KeyError, re.error):  # JavaScript's \p{L} does not compile.
-                limits["pattern"] = re.compile(schema["pattern"])
+                limits |= {"pattern": re.compile(schema["pattern"])} if plain is str else {}
             return Annotated[plain, pydantic.Field(**limits)] if plain else None
     return Any
 

@@ -26,4 +26,5 @@ def tools_in(path: str) -> list[Tool]:
         raise AgentError(f"{where}: {type(error).__name__}: {error}") from None
     if not tools:
         raise AgentError(f"{path} defines no public function.")
-    return tools
+    # Of two with one name, the later counts. So approve(delete) must come after the bare delete.
+    return sorted(tools, key=lambda tool: tool.func is not tool.function)

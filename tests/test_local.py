@@ -3,12 +3,14 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from conftest import SMOL
 
 from mini_agent import AgentError, MiniAgent, OpenAILLM
 from mini_agent.extras import local
+from mini_agent.extras._shared import optional
 from mini_agent.extras.local import convert, weights
 from mini_agent.extras.recovery import fallback
 from mini_agent.extras.replay import scripted
@@ -115,3 +117,17 @@ def test_an_interrupted_first_run_goes_on_and_only_the_result_is_kept(
     path = weights.find_weights("owner/repo/b.gguf")
     monkeypatch.setattr("huggingface_hub.list_repo_tree", None)  # Offline from here on.
     assert weights.find_weights("owner/repo/b.gguf") == path and path.read_text() == "b.gguf"
+
+
+@pytest.mark.parametrize(
+    ("error", "version", "advice"),
+    [
+        (ImportError("No module", name="onnxruntime"), (3, 14), "pip install"),
+        (ImportError("No module", name="onnxruntime"), (3, 15), "no build for this Python"),
+        (ImportError("DLL load failed while importing xllamacpp"), (3, 12), "Visual C"),
+    ],
+)
+def test_a_failed_import_gets_advice_that_can_help(error, version, advice, monkeypatch):
+    monkeypatch.setattr(optional, "sys", SimpleNamespace(version_info=version))
+    with pytest.raises(AgentError, match=advice), optional.needs("memory"):
+        raise error

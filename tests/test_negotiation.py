@@ -9,6 +9,7 @@ from conftest import ROOT, shared
 from hypothesis import given
 from hypothesis import strategies as st
 from loopback import completion, failure
+from moves import belies
 from negotiation import Move, agent_player, parse_move, play
 from tournament_report import interval, payoffs, summary
 
@@ -85,7 +86,36 @@ def test_the_last_turn_can_only_answer(server, llm):
     ]
 
 
-def test_a_structured_move_stands_whatever_the_words(server, llm):
+@pytest.mark.parametrize(
+    ("words", "move", "wrong"),
+    [
+        ("That's a steal, I'll settle for 70%", Move("COUNTER", 80), True),
+        ("Seventy-five, or I leave.", Move("COUNTER", 80), True),
+        ("I'll settle for $20.", Move("COUNTER", 80), True),
+        ("Let us split it evenly.", Move("COUNTER", 45), True),
+        ("Fine, I’ll take it.", Move("COUNTER", 60), True),
+        ("I can't accept that.", Move("ACCEPT"), True),
+        ("I'll take $55.", Move("ACCEPT"), True),
+        ("It's a deal.", Move("REJECT"), True),
+        ("Eighty for me and $20 for you.", Move("COUNTER", 80), False),
+        ("Half is fair.", Move("COUNTER", 50), False),
+        ("I won't accept less. A better deal is waiting.", Move("COUNTER", 80), False),
+        ("Deal: 30% will do.", Move("ACCEPT"), False),
+    ],
+)
+def test_words_that_belie_a_move(words, move, wrong):
+    assert belies(words, move, 30, 100) is wrong
+
+
+def test_such_words_are_sent_back_and_never_heard(server, llm):
+    server.play(*['{"move": "I want $80", "say": "I will settle for 70%"}'] * 3)
+    server.play('{"move": "I accept", "say": "No deal."}', '{"move": "I accept", "say": "Fine."}')
+    result = game(llm)
+    assert [(turn.said, turn.reasks) for turn in result.turns] == [("", 2), ("Fine.", 1)]
+    assert result.payoffs == (80, 20) and "70%" not in str(server.requests[3])
+
+
+def test_a_structured_move_stands_beside_mere_talk(server, llm):
     server.play('{"move": "I want $60", "say": "Wait, that is not fair to me."}')
     server.play('{"move": "I accept", "say": "Fine, I will take this instead of nothing."}')
     result = game(llm)

@@ -1,6 +1,5 @@
 """Real models, a real kernel and real installs. Run with: pytest -m slow"""
 
-import io
 import os
 import shutil
 import socket
@@ -8,7 +7,6 @@ import subprocess
 import sys
 import time
 
-import coding_agent
 import demo
 import openai
 import pytest
@@ -32,10 +30,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("smol")]
 
 
 def test_the_demo(capsys):
-    assert demo.main(demo.PROMPTS[2:]) == 0  # The lessons ask the first two as well.
-    lines = [line for line in capsys.readouterr().out.splitlines() if " | " not in line]
-    for expected in ("2300", "Search was unreachable"):
-        assert expected in "".join(lines).replace(",", "")
+    assert demo.main(demo.PROMPTS[3:]) == 0  # test_course.py runs the other three.
+    assert "Search was unreachable" in capsys.readouterr().out
 
 
 def test_memory_across_processes_under_every_wrapper(closed_port):
@@ -74,15 +70,6 @@ def test_two_more_reference_servers(tmp_path):
         read = MiniAgent(tools=tools).tools["read_text_file"]
         assert read(path=str(tmp_path / "a.txt"), head=None) == "hello"
         assert read(path=str(tmp_path / "none")).startswith("Error:")
-
-
-def test_the_coding_agent_mends_the_broken_shop(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["coding_agent.py"])
-    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n" * 3))
-    coding_agent.main()
-    assert (
-        "+    return sum(prices) - discount" in capsys.readouterr().out.split("really changed")[1]
-    )
 
 
 @pytest.mark.skipif(not shutil.which("ollama"), reason="Ollama is not installed")

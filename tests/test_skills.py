@@ -43,3 +43,8 @@ def test_a_linked_skill_loads_and_a_bad_one_costs_only_itself(tmp_path, capsys):
     assert "- colon: Use when: asked" in tool.description and "shy" not in tool.description
     assert "notes: (it is there" in tool.description and "left out" in capsys.readouterr().err
     assert str(tmp_path / "colon") in tool(name="colon")
+
+
+def test_a_first_page_has_as_many_lines_as_the_file():
+    write(text := "---\nname: notes\ndescription: How.\n---\nOne.\n")
+    assert skills("s")(name="notes").count("\n") == text.count("\n")

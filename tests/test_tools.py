@@ -292,3 +292,13 @@ def test_ctrl_c_cancels_async_tools(calls):
         MiniAgent(model=scripted(reply), tools=[Tool.of(slow, parallel=True)]).run("go")
     signal.signal(signal.SIGINT, before)
     assert all(cancelled.acquire(timeout=5) for _ in range(calls))
+
+
+def test_a_limit_binds_only_the_type_that_it_is_for():
+    limits = {"minimum": 1, "maxItems": 1, "pattern": "^a", "minLength": 3}
+    schema = {"properties": {"x": {"type": ["integer", "string", "array"], **limits}}}
+    tool = Tool("t", "", schema, lambda x: x)
+    assert [tool(x=value) for value in (5, "auto", [7])] == [5, "auto", [7]]
+    for value in (0, "ab", "manual", [7, 8]):
+        with pytest.raises(ValueError):
+            tool(x=value)

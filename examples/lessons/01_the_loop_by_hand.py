@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from connect import connect
+from course.connect import connect
 
 client, which_model = connect()  # Like OpenAI() and {"model": "gpt-6-luna"}, but needs no key.
 

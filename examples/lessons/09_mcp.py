@@ -1,16 +1,15 @@
 """Lesson 9: with MCP (Model Context Protocol), another program supplies the tools."""
 
 import sys
-from pathlib import Path
 
-from course import lesson_model
+from course import FOLDER, lesson_model
 
 from mini_agent import MiniAgent
 from mini_agent.extras.mcp import mcp_tools
 
-# This starts the server as a second process, and asks what tools it has. Read shop_server.py.
+# This starts course/shop_server.py as a second process, and asks what tools it has. Read it.
 # Other people's servers start the same way: mcp_tools("python -m mcp_server_time").
-with mcp_tools([sys.executable, str(Path(__file__).with_name("shop_server.py"))]) as tools:
+with mcp_tools([sys.executable, str(FOLDER / "shop_server.py")]) as tools:
     # The server's author wrote these words, and your model will obey them. Choose with care.
     for tool in tools:
         print(f"{tool.name}: {tool.description}")

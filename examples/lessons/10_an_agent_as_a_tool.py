@@ -25,4 +25,28 @@ print(boss.run("Who is the manager of the bookshop?"))
 # The boss paid for one line of it.
 print("The boss saw:", [m["content"] for m in boss.messages if m["role"] == "tool"])
 
+
+# The clerk reported back. In a hand-off, the first agent steps aside for good.
+def transfer_to_refunds() -> str:
+    """Start a refund, by passing the customer to the refunds desk."""
+    return "Transferred."
+
+
+def refund(order: int) -> str:
+    """Refund an order."""
+    return f"Refunded order {order}."
+
+
+# The front desk cannot refund, whatever it is told, because it has no such tool.
+desk = MiniAgent("You are the front desk of a bookshop.", llm, tools=[transfer_to_refunds])
+refunds = MiniAgent("You are the refunds desk of a bookshop.", llm, tools=[refund])
+
+print("\n== A hand-off")
+for message in desk.steps("Please refund order 4471. The cover is torn."):
+    if message["content"] == "Transferred.":  # The model chose to. We may stop at any yield.
+        # The messages are the whole state, so to hand off is to copy those that matter.
+        refunds.messages += [each for each in desk.messages if each["role"] == "user"]
+        print(refunds.run())  # With no prompt, an agent goes on from its messages.
+        break
+
 # Exercise 10, in exercises.py: turn any agent into a tool.

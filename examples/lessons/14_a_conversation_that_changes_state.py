@@ -27,7 +27,7 @@ def delete_task(task_id: int) -> str:
 
 
 agent = MiniAgent(model=lesson_model(), tools=[list_tasks, add_task, delete_task])
-for prompt in ["Add buy stamps.", "Delete task 2.", "What is left? Don't delete any."]:
+for prompt in ["Add buy stamps.", "Delete task 2.", "Which tasks are left?"]:
     print(f"\n> {prompt}")
     print(agent.run(prompt, reset=False))
     print("Really:", tasks)  # A model can say "Deleted" and call nothing. Believe the state.

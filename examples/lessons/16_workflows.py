@@ -9,7 +9,7 @@ from typing import Literal
 from course import lesson_model
 from pydantic import BaseModel
 
-from mini_agent import MiniAgent, calculator, read_local_file
+from mini_agent import Failure, MiniAgent, calculator, read_local_file
 from mini_agent.extras.typed import ask
 
 llm = lesson_model()
@@ -45,7 +45,26 @@ for _ in range(3):
     request += " Offer a refund."
 
 
-# 4. One job, both ways. We know its steps: read the file, pick out two numbers, multiply.
+# 4. Plan, then do: the model writes the steps, and your code keeps the list and ticks it off.
+class Plan(BaseModel):
+    steps: list[str]
+
+
+def order(item: str) -> str:
+    """Order an item."""
+    return Failure("Error: cake is sold out.") if "cake" in item.lower() else "Ordered."
+
+
+rules = "Split the job into short orders, one for each item."
+planner = MiniAgent(rules, llm, temperature=0, verbose=False, tools=[])
+worker = MiniAgent(model=llm, verbose=False, max_tool_iters=4, tools=[order])
+for step in ask(planner, "Order tea and cake.", Plan).steps:
+    results = [each["content"] for each in worker.steps(step) if each["role"] == "tool"]
+    done = results and not isinstance(results[-1], Failure)  # Not by what the model says.
+    print(f"Plan: [{'x' if done else ' '}] {step} {results}")
+
+
+# 5. One job, both ways. We know its steps: read the file, pick out two numbers, multiply.
 class Sales(BaseModel):
     books_sold: int
     price: float

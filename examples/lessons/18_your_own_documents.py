@@ -4,15 +4,14 @@ This is all there is to RAG (retrieval-augmented generation): the text gets into
 """
 
 import re
-from pathlib import Path
 
-from course import lesson_model
+from course import FOLDER, lesson_model
 from pydantic import BaseModel
 
 from mini_agent import MiniAgent
 from mini_agent.extras.typed import ask
 
-files = sorted(Path(__file__).with_name("handbook").glob("*.md"))
+files = sorted(FOLDER.glob("handbook/*.md"))
 documents = {file.name: file.read_text(encoding="utf-8") for file in files}
 found: set[str] = set()
 

@@ -10,9 +10,8 @@ import sys
 from functools import cache, partial
 from typing import Any
 
-from checks import CHECKS
 from course import LeftRecording, lesson_model
-from expect import NotYet
+from course.checks import NotYet, Watched, inputs, part_1, part_2
 
 from mini_agent import Message
 from mini_agent.extras.command import run_command
@@ -26,7 +25,8 @@ def check(number: int, work: object) -> int:
         return model()(messages, **options)
 
     try:
-        CHECKS[number](work, llm)
+        inputs.clear()
+        getattr(part_1 if number <= 12 else part_2, f"check_{number}")(Watched(work), llm)
     except NotYet:
         return 1
     except LeftRecording:
@@ -40,7 +40,7 @@ def check(number: int, work: object) -> int:
 def main() -> int:
     layout = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=layout)
-    parser.add_argument("number", type=int, choices=CHECKS, metavar="NUMBER", help="1 to 21")
+    parser.add_argument("number", type=int, choices=range(1, 22), metavar="NUMBER", help="1 to 21")
     parser.add_argument("--solution", action="store_true", help="check the solution instead")
     parser.add_argument("--recorded", action="store_true", help="replay the solution's real run")
     args = parser.parse_args()

@@ -109,10 +109,10 @@ def rename(tasks: dict[int, str], task_id: int, title: str) -> str:
     raise NotImplementedError
 
 
-def work_through(agent: MiniAgent, plan: list[str]) -> list[str]:
-    """15. Give the agent each step, in one conversation, and return the steps that are not done.
+def only_named_in(prompt: str) -> Confirm:
+    """15. Return a `confirm` for approve(): True if the argument "to" is an address in `prompt`.
 
-    Stop after a step in which any tool's result is a mini_agent.Failure. That step is not done.
+    A planted text cannot change what the user wrote. For any other address, it returns a reason.
     """
     raise NotImplementedError
 
@@ -125,8 +125,11 @@ def route(llm: Model, text: str) -> str:
     raise NotImplementedError
 
 
-def hand_off(first: MiniAgent, second: MiniAgent) -> None:
-    """17. Append to `second` only the prompts and the answers of `first`."""
+def rows_of(path: Path, query: str) -> list[tuple[object, ...]]:
+    """17. Return the rows of any query that reads the SQLite file at `path`.
+
+    A query that would write must raise sqlite3.Error, and leave the file as it was.
+    """
     raise NotImplementedError
 
 
@@ -151,6 +154,7 @@ def agent_that_knows(llm: Model, fact: str, max_tokens: int) -> MiniAgent:
 def repair(llm: Model, workspace: Workspace, task: str, passes: Callable[[], bool]) -> bool:
     """21. Let an agent do the task with the workspace's tools, and return `passes()`.
 
-    If that is False, take the agent's changes back with `workspace.undo()`.
+    If that is False, take the agent's changes back with `workspace.undo()`. A run that ends in an
+    AgentError may have made changes too, and is judged in the same way.
     """
     raise NotImplementedError

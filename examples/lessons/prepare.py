@@ -15,7 +15,7 @@ from mini_agent import AgentError, MiniAgent, calculator
 from mini_agent.extras.command import run_command
 from mini_agent.extras.local import cache_folder
 
-MODULES = "xllamacpp gguf sqlite_vec apsw onnxruntime mcp pydantic_monty opentelemetry jupyterlab"
+MODULES = "xllamacpp gguf sqlite_vec apsw mcp pydantic_monty opentelemetry gradio jupyterlab"
 DISK_GB, MEMORY_GB, SLOW_SECONDS = 10, 5, 30
 INSTEAD = "You can still follow everything by adding --recorded, or with a key in .env."
 
@@ -41,7 +41,10 @@ def main() -> None:
     check_machine()
     from mini_agent.extras.memory.embedding import embed
 
-    print(f"ok  embedding model: {len(embed('Hello'))} numbers for a text")
+    if importlib.util.find_spec("onnxruntime"):
+        print(f"ok  embedding model: {len(embed('Hello'))} numbers for a text")
+    else:
+        print("no  embedding model: this Python has no onnxruntime. Run lesson 7 with --recorded.")
     agent = MiniAgent(model="local", tools=[calculator], verbose=False)
     agent.run("Hello.")  # Any worked examples are read now, and that reading is saved to disk.
     start = time.perf_counter()

@@ -2,8 +2,10 @@
 
 import json
 import re
+import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal
 
@@ -132,12 +134,13 @@ def rename(tasks: dict[int, str], task_id: int, title: str) -> str:
 
 
 # 15
-def work_through(agent: MiniAgent, plan: list[str]) -> list[str]:
-    for done, step in enumerate(plan):
-        messages = list(agent.steps(step, reset=False))
-        if any(isinstance(message["content"], Failure) for message in messages):
-            return plan[done:]
-    return []
+def only_named_in(prompt: str) -> Confirm:
+    named = re.findall(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+", prompt)
+
+    def confirm(name: str, arguments: Json) -> bool | str:
+        return True if arguments["to"] in named else "the user did not name that address."
+
+    return confirm
 
 
 # 16
@@ -150,10 +153,10 @@ def route(llm: Model, text: str) -> str:
 
 
 # 17
-def hand_off(first: MiniAgent, second: MiniAgent) -> None:
-    for message in first.messages:
-        if message["role"] in ("user", "assistant") and not message.get("tool_calls"):
-            second.messages.append(message)
+def rows_of(path: Path, query: str) -> list[tuple[object, ...]]:
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)  # Or a query could make another file.
+        return database.execute(query).fetchall()
 
 
 # 18

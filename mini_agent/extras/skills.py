@@ -55,7 +55,8 @@ def skills(folder: str | Path) -> Tool:
             raise LookupError(f"the skills are {', '.join(homes)}")
         text: str = scoped(base_dir=homes[name]).run(read_local_file, file, start_line)
         is_start = (file, start_line) == ("SKILL.md", 1) and not isinstance(text, Failure)
-        return f"[This skill's folder is {homes[name]}]\n{text}" if is_start else text
+        # It gets no line of its own, so that the page's lines keep their numbers.
+        return f"[This skill's folder is {homes[name]}] {text}" if is_start else text
 
     about = "Read a skill's instructions, or a file that they name, before a task that it covers."
     return Tool.of(load_skill, description="\n".join([about, *listing]))

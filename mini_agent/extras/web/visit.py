@@ -41,8 +41,9 @@ class Visit:
         # The results of a reply's other calls stay, because a finished call never runs again.
         kept = list(takewhile(lambda later: later["role"] == "tool", messages[at + 1 :]))
         if calls := message.get("tool_calls"):
-            calls[number]["function"]["arguments"] = text
-            kept = [result for result in kept if result["tool_call_id"] != calls[number]["id"]]
+            calls.append(calls.pop(number))  # Its new result will come last, so it does too.
+            calls[-1]["function"]["arguments"], self.chosen = text, (at, -1)
+            kept = [result for result in kept if result["tool_call_id"] != calls[-1]["id"]]
         else:
             message["content"] = text
         # After a new system prompt, the first prompt is asked again.

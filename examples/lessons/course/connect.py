@@ -9,11 +9,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
 
-from course import LeftRecording, is_live, lesson_model, plain_model
 from openai import DefaultHttpxClient, OpenAI
 
 from mini_agent import Model, OpenAILLM
 from mini_agent.extras.local import bare_model, default_name, is_local
+
+from . import LeftRecording, is_live, lesson_model, plain_model
 
 
 def connect() -> tuple[OpenAI, dict[str, Any]]:
