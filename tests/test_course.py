@@ -165,11 +165,12 @@ def verdict(number, name, answer, monkeypatch, capsys):
 
 
 HINTS = """with try; by name; not return; lists the cities; prompt with its answer; system prompt;
-None; Allow the email; options on; by itself; whole name; other "to"; tools=[]; system prompt; only it;
-Run the agent; every tool; unasked; one argument; describe; not by the words; failed at first;
-three failing calls; not to tools; only that; book_a gives; with the tasks; raise an error;
-whole addresses; a comma; Literal; class itself; whatever its words; connection refuse;
-tool's result; every result; unasked; reason is a no; system prompt; Trim; keep a good; undo a bad"""
+None; Allow the email; options on; by itself; whole name; other "to"; tools=[]; system prompt;
+only it; Run the agent; every tool; unasked; one argument; describe; not by the words;
+failed at first; three failing calls; not to tools; only that; book_a gives; with the tasks;
+raise an error; whole addresses; a comma; Literal; class itself; whatever its words;
+connection refuse; tool's result; every result; unasked; reason is a no; system prompt; Trim;
+keep a good; undo a bad"""
 
 
 @pytest.mark.parametrize("index", range(2 * len(EXERCISES)))

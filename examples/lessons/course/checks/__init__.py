@@ -148,10 +148,8 @@ def expect(goal: str, attempt: Callable[[], object], expected: object) -> None:
         print(f"   ok {goal}")
         return
     given = list(dict.fromkeys(inputs[earlier:] or inputs[-3:]))[:6]
-    rows = [
-        ("input", ADDRESS.sub(r"<\1>", each.replace("<lambda>", "function"))[:600])
-        for each in given
-    ]
+    given = [ADDRESS.sub(r"<\1>", each.replace("<lambda>", "function")) for each in given]
+    rows = [("input", each[:600]) for each in given]
     rows += [("expected", repr(expected))]
     rows += [("got", "nothing: it is not written yet" if unwritten else shown[:1500])]
     frames = traceback.extract_tb(got.__traceback__) if isinstance(got, BaseException) else []

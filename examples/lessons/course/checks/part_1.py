@@ -150,9 +150,7 @@ def check_6(work: Any, llm: Model) -> None:
         return work.only_sam("send_message", {"to": to, "text": "Sam"})
 
     expect("Allow Sam", lambda: verdict("Sam"), True)
-    expect(
-        'Refuse any other "to", with a reason that names Sam', lambda: verdict("Al"), Having("Sam")
-    )
+    expect('For any other "to", give a reason naming Sam', lambda: verdict("Al"), Having("Sam"))
     for name in ("Samantha", "Sam, Al", "Sa"):
         expect("Compare the whole name", partial(verdict, name), Having("Sam"))
     tools = [approve(send_message, work.only_sam)]

@@ -92,7 +92,8 @@ def check_16(work: Any, llm: Model) -> None:
         spy = Spy(scripted(f'{{"topic": "{topic}"}}'))
         expect(f"Return the model's topic, {topic!r}", partial(work.route, spy, "Hello."), topic)
     expect("Show the model the text", lambda: spy.requests, Having("Hello."))
-    expect('Offer it "other" in the class itself', lambda: len(spy.requests), 1)
+    twice = scripted('{"topic": "other"}', '{"topic": "praise"}')
+    expect('Offer it "other" in the class itself', lambda: work.route(twice, "Hello."), "other")
     script = scripted('{"topic": "jobs"}', '{"topic": "other"}')
     goal = "Allow only those three: with a Literal, ask() sends any other back"
     expect(goal, lambda: work.route(script, "Hello."), "other")
