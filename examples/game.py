@@ -11,7 +11,8 @@ from mini_agent import Json, printable
 from mini_agent.extras.typed import read_json
 
 TRIES = 3  # To make a legal move.
-WITHOUT_FIGURES = r'^[^0-9$%"\\\n]+$'  # The move holds the figure, so the words need none.
+# The move holds the figure, so the words need none. Denied "50", a model tries "½" or "５０".
+WITHOUT_FIGURES = r'^[^0-9$%²³¹¼-¾⁰-↏０-９"\\\n]+$'
 
 
 @dataclass

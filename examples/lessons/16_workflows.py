@@ -55,10 +55,9 @@ def order(item: str) -> str:
     return Failure("Error: cake is sold out.") if "cake" in item.lower() else "Ordered."
 
 
-rules = "Split the job into short orders, one for each item."
-planner = MiniAgent(rules, llm, temperature=0, verbose=False, tools=[])
+job = 'Get tea and cake. Write one step for each item, in the form "Order bread."'
 worker = MiniAgent(model=llm, verbose=False, max_tool_iters=4, tools=[order])
-for step in ask(planner, "Order tea and cake.", Plan).steps:
+for step in ask(writer, job, Plan).steps:
     results = [each["content"] for each in worker.steps(step) if each["role"] == "tool"]
     done = results and not isinstance(results[-1], Failure)  # Not by what the model says.
     print(f"Plan: [{'x' if done else ' '}] {step} {results}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from course import lesson_model
 
-from mini_agent import MiniAgent, Tool
+from mini_agent import Failure, MiniAgent, Tool
 from mini_agent.extras.workspace import Workspace
 
 with tempfile.TemporaryDirectory() as folder:
@@ -31,7 +31,11 @@ with tempfile.TemporaryDirectory() as folder:
     prompt = "You are a coding agent. Read a file before you edit it."
     tools = [*workspace.tools, Tool.of(run_test)]
     agent = MiniAgent(prompt, lesson_model(), max_tool_iters=20, tools=tools)
-    print(agent.run("Fix the bug in cart.py, then run the test."))
+    for message in agent.steps("Fix the bug in cart.py, then run the test."):
+        said = message["content"]
+        if isinstance(said, Failure) and said.startswith("Denied"):
+            break  # A small model would go on trying. Here your no ends the run.
+    print(said)
 
     # 4. Judge it by the files and the test, never by what it says.
     print(workspace.diff())

@@ -16,7 +16,7 @@ Three things help such a model, and none of them decides anything for it:
 import re
 from pathlib import Path
 
-from ...agent import SYSTEM_PROMPT, Json, Message, has_failed, is_prompt
+from ...agent import BUILT_INS, SYSTEM_PROMPT, Json, Message, has_failed, is_prompt
 from .._shared.json_text import dumps, read_json
 from .._shared.signature import signature
 
@@ -69,7 +69,9 @@ def write_prompt(system: str, talk: list[Message], tools: Json) -> list[Message]
             so_far.add(outcome)
             text += f"\n\n(Request: {request})"
         lines.append(message | {"content": text})
-    listing = "\n".join(map(signature, tools.values()))
+    # Your own tools go first. After the ready-made three, a small model overlooks them.
+    names = sorted(tools, key=lambda name: name in [each.__name__ for each in BUILT_INS])
+    listing = "\n".join(signature(tools[name]) for name in names)
     instructions = f"Instructions: {system}\n\n" if system not in (SYSTEM_PROMPT, "") else ""
     opening = f"New conversation. Tools:\n{listing}\n\n{instructions}"
     lines[0]["content"] = opening + lines[0]["content"]
