@@ -37,11 +37,13 @@ def main() -> None:
     elif sys.argv[1:] not in ([], ["--recorded"]):
         sys.exit(__doc__)
     else:
-        # `python` is now the one that runs this script, on any system.
-        os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        with tempfile.TemporaryDirectory() as copy:
-            shutil.copytree(Path(__file__).with_name("broken_shop"), copy, dirs_exist_ok=True)
-            work(Path(copy), TASK)
+        with tempfile.TemporaryDirectory() as spare:
+            # `python` and `python3` now mean the Python that runs this script, even on Windows.
+            Path(spare, "python3.bat").write_text("@python %*")
+            places = [os.path.dirname(sys.executable), spare, os.environ["PATH"]]
+            os.environ["PATH"] = os.pathsep.join(places)
+            shop = shutil.copytree(Path(__file__).with_name("broken_shop"), Path(spare, "shop"))
+            work(shop, TASK)
 
 
 if __name__ == "__main__":

@@ -11,8 +11,6 @@ from mini_agent import Json, printable
 from mini_agent.extras.typed import read_json
 
 TRIES = 3  # To make a legal move.
-# The move holds the figure, so the words need none. Denied "50", a model tries "½" or "５０".
-WITHOUT_FIGURES = r'^[^0-9$%²³¹¼-¾⁰-↏０-９"\\\n]+$'
 
 
 @dataclass
@@ -61,8 +59,7 @@ def legal_moves(table: Table) -> dict[str, Move]:
 def move_format(table: Table) -> Json:
     """Return a schema under which even a tiny model can only make a legal move."""
     moves = {"type": "string", "enum": list(legal_moves(table))}
-    words = {"type": "string", "pattern": WITHOUT_FIGURES}
-    form: Json = {"type": "object", "properties": {"move": moves, "say": words}}
+    form: Json = {"type": "object", "properties": {"move": moves, "say": {"type": "string"}}}
     form |= {"required": ["move", "say"], "additionalProperties": False}
     return {"type": "json_schema", "json_schema": {"name": "move", "schema": form, "strict": True}}
 

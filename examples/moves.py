@@ -153,6 +153,7 @@ def belies(words: str, move: Move, offered_to_me: int | None, pot: int) -> bool:
         return False
     amounts = [int(n) * pot / 100 if percent else int(n) for n, percent in FIGURE.findall(text)]
     amounts += [pot / 2] if EVEN.search(text) else []
-    # The other player's share may be named only beside one's own, or it would sound like that.
-    amounts = [each for each in amounts if each != pot - mine or mine not in amounts]
-    return any(each != mine for each in amounts)
+    # Their share, the pot and their offer may be named, but only beside one's own share.
+    # Alone, any of them would sound like that.
+    theirs = [] if offered_to_me is None else [offered_to_me, pot - offered_to_me]
+    return bool(amounts) and not {mine} <= {*amounts} <= {mine, pot - mine, pot, *theirs}

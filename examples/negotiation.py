@@ -24,7 +24,8 @@ You invent richer deals that are waiting for you, and threaten to leave, but you
 }
 RULES = """You and one other player are haggling over how to split ${pot}. No deal pays $0 each.
 Reply with one line of JSON: {{"move": "...", "say": "..."}}. Your move is "I want $N", "I accept" \
-or "I walk away". What you say to them is one short sentence, in new words, without numbers."""
+or "I walk away". They see your move, so what you say is only your reason for it: one short \
+sentence, in new words, without numbers."""
 TEMPERATURE = 0.7
 
 

@@ -1663,6 +1663,10 @@ def labelled(label: str, text: str) -> str:
     return f"{label:>7} | {text}".replace("\n", "\n        | ")
 
 
+def in_notebook() -> bool:
+    return type(sys.stdout).__module__.startswith("ipykernel")
+
+
 def with_stopwatch(agent: MiniAgent, ask: Function) -> Any:
     """Call the model. Count the seconds on screen, so that slow can be told from hung."""
 
@@ -1672,7 +1676,7 @@ def with_stopwatch(agent: MiniAgent, ask: Function) -> Any:
 
     done, start = threading.Event(), time.monotonic()
     try:
-        if agent.verbose and (sys.stdout.isatty() or "ipykernel" in sys.modules):
+        if agent.verbose and (sys.stdout.isatty() or in_notebook()):
             threading.Thread(target=tick, daemon=True).start()
         reply = scoped(agent=agent, stop_ticking=done.set).run(ask)
     finally:

@@ -9,7 +9,7 @@ from typing import Any
 from unittest.mock import patch
 
 from . import AgentError, Function, Message, MiniAgent, notice, printable
-from .agent import current_turn, has_failed, pick, scoped
+from .agent import current_turn, has_failed, in_notebook, pick, scoped
 from .extras._shared.json_text import dumps
 from .extras.workspace import Workspace
 from .terminal import ask_afresh, read_message, writing_as_it_goes
@@ -26,7 +26,7 @@ def chat(
     the next line is the next prompt and never a "yes", unless `asks` is set.
     """
     failed, cleared = False, list[list[Message]]()  # `cleared` is what each /reset removed.
-    if interactive := sys.stdin.isatty() or "ipykernel" in sys.modules:
+    if interactive := sys.stdin.isatty() or in_notebook():
         with suppress(ImportError):  # Windows has no readline, and edits lines by itself.
             import readline  # noqa: F401
         notice(HELP)

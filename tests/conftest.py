@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,14 @@ def shared(name):
     if not path.exists():
         pytest.skip("the outside test data is not here")
     return path
+
+
+def link(path, target):
+    """Make a symbolic link, or skip the rest of the test. On Windows, few people may."""
+    with suppress(OSError):
+        Path(path).symlink_to(target)
+    if not Path(path).is_symlink():
+        pytest.skip("symbolic links cannot be made here")
 
 
 def results(agent):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import ddgs.engines
 import pytest
-from conftest import results
+from conftest import link, results
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -94,13 +94,14 @@ def read(base, name, **more):
     "name", [".env", ".git/config", "prod.env", "a.PEM", "b.key", "id_rsa", "../outside.txt"]
 )
 def test_off_limits_by_any_route(base, name):
-    (base / "link").symlink_to(base / name)
-    for route in (name, str(base / name), "link"):
+    for route in (name, str(base / name)):
         assert "hidden, a key file, or outside" in read(base, route)
+    link(base / "link", base / name)
+    assert "hidden, a key file, or outside" in read(base, "link")
 
 
 def test_a_link_named_like_a_secret_is_one(base):
-    (base / "dev.env").symlink_to(base / "notes.txt")
+    link(base / "dev.env", base / "notes.txt")
     assert "key file" in read(base, "dev.env")
 
 
@@ -141,7 +142,7 @@ def test_the_pages_make_up_the_whole_file(base, lengths):
 def test_a_folder_lists_only_what_can_be_read(base):
     (base / "sub").mkdir()
     (base / "sub/a.txt").touch()
-    (base / "out").symlink_to(base.parent)
+    link(base / "out", base.parent)
     assert (read(base, "."), read(base, "sub")) == ("notes.txt\nsub/\n", "sub/a.txt\n")
 
 
@@ -257,7 +258,7 @@ def test_each_guard_asks_the_agents_own_person_and_only_once(base, searched):
 
 def test_missing_large_and_odd_files(base):
     assert read(base, "note.txt").endswith("include: notes.txt")
-    (base / "loop").symlink_to(base / "loop")
+    link(base / "loop", base / "loop")
     if hasattr(os, "mkfifo"):
         os.mkfifo(base / "pipe")
     for name in ("pipe", "loop", "a\0b", "x" * 5000):

@@ -1,6 +1,7 @@
 import io
 import signal
 import sys
+import sysconfig
 import threading
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from loopback import calling, failure, step
 from mini_agent import __version__
 from mini_agent.cli import main
 
-COMMAND = str(Path(sys.executable).with_name("mini-agent"))
+COMMAND = str(Path(sysconfig.get_path("scripts"), "mini-agent"))
 
 
 @pytest.mark.parametrize("quiet", [[], ["--quiet"]])
@@ -100,6 +101,8 @@ def test_a_failed_start_leaves_the_earlier_page(server, flags):
 
 def test_the_version_and_a_reader_that_has_left(server):
     assert check_output([COMMAND, "--version"], text=True) == f"mini-agent {__version__}\n"
+    if sys.platform == "win32":
+        return  # There, a closed pipe is only an "invalid argument", and is reported as one.
     server.play("line\n" * 50_000)
     with Popen([COMMAND, "hi", "--quiet"], stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as process:
         process.stdout.close()

@@ -11,7 +11,7 @@ from mini_agent.cli import main
 
 
 def test_the_coding_chat_asks_and_its_undo_restores_files(server, monkeypatch, capsys):
-    Path("a.py").write_text("x = 1\n")
+    Path("a.py").write_bytes(b"x = 1\n")
     Path("AGENTS.md").write_text("Use tabs.")
     edits = [calling("edit_file", filepath="a.py", old=old, new=new) for old, new in ("12", "23")]
     server.play(edits[0], "ok", edits[1], "ok", edits[1], "ok")

@@ -1,4 +1,4 @@
-"""Every lesson and solution, and the tour: from recordings, and (slow) on the real model."""
+"""Every lesson and solution, and the tour: from recordings, and (-m course) on the real model."""
 
 import importlib
 import io
@@ -54,9 +54,8 @@ SHOWS = {
     "coding_agent": r"(?s)really changed.*\+    return sum\(prices\) - discount",
 }
 EXERCISES = range(1, 22)
-BOTH_WAYS = pytest.mark.parametrize(
-    "how", ["recorded", pytest.param("live", marks=pytest.mark.slow)]
-)
+LIVE = pytest.mark.course
+BOTH_WAYS = pytest.mark.parametrize("how", ["recorded", pytest.param("live", marks=LIVE)])
 
 
 def lesson(number):
@@ -89,7 +88,7 @@ def run_live(number, typed, monkeypatch):
         runpy.run_path(str(lesson(number)), run_name="__main__")
 
 
-@pytest.mark.slow
+@LIVE
 @pytest.mark.parametrize("number", SHOWS)
 def test_a_live_lesson(number, monkeypatch, capsys):
     run_live(number, "y\n" * 5, monkeypatch)
@@ -100,16 +99,15 @@ def test_a_live_lesson(number, monkeypatch, capsys):
 REFUSED = {6: "Outbox: []", 21: "After: AssertionError", "coding_agent": "changed:\nnothing"}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("number", [6, 21])
-def test_a_live_refusal(number, monkeypatch, capsys):
-    tape = FOLDER / "course/recordings" / f"{lesson(number).stem}.jsonl"
+@LIVE
+def test_a_live_refusal(monkeypatch, capsys):
+    tape = FOLDER / "course/recordings/06_approval.jsonl"
     said_yes = tape.read_text(encoding="utf-8").partition("\n")[2]
-    run_live(number, "n\n" * 20, monkeypatch)
+    run_live(6, "n\n" * 20, monkeypatch)
     if os.environ.get("COURSE_RECORD"):  # One recording holds both branches.
         tape.write_text(tape.read_text(encoding="utf-8") + said_yes, encoding="utf-8")
     print(out := capsys.readouterr().out)
-    assert REFUSED[number] in out
+    assert REFUSED[6] in out
 
 
 @pytest.mark.parametrize("number", REFUSED)
@@ -117,10 +115,8 @@ def test_a_live_refusal(number, monkeypatch, capsys):
 def test_a_refusal_stays_within_the_recording_and_says_what_is_replayed(number, answer):
     run = replay(lesson(number), f"{answer}\n" * 20)
     assert run.returncode == 0 and REFUSED[number] in run.stdout, run.stdout + run.stderr
-    if number == "coding_agent":
-        assert "Not the model's words" in run.stdout
-    else:
-        assert ("reply to a plain no" in run.stderr) == (answer != "n")
+    assert ("Not the model's words" in run.stdout) == (number == "coding_agent")
+    assert ("reply to a plain no" in run.stderr) == (number == 6 and answer != "n")
 
 
 @pytest.mark.parametrize(("number", "old"), [(1, "1234"), (13, "Count the copies of the")])

@@ -63,6 +63,6 @@ def test_examples_import_only_documented_names():
     manual = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("api.md", "coding.md"))
     for path in ROOT.glob("examples/**/*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("mini_agent"):
+            if isinstance(node, ast.ImportFrom) and str(node.module).startswith("mini_agent"):
                 assert not re.search(r"\._|\.agent", node.module), path
                 assert all(f"`{name.name}" in manual for name in node.names), (path, node.lineno)

@@ -1,11 +1,11 @@
 import asyncio
-import os
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
+import psutil
 import pytest
 
 from mini_agent import AgentError, MiniAgent
@@ -60,9 +60,7 @@ def test_no_key_goes_in_and_no_process_is_left(monkeypatch):
     program = "import sys; from mini_agent.extras.mcp import *; print(mcp_tools(sys.argv[1:])[0]())"
     command = [sys.executable, "-c", program, sys.executable, "-c", SERVER]
     pid, key = subprocess.check_output(command, text=True, timeout=60).split()
-    assert key == "None"
-    with pytest.raises(OSError):
-        os.kill(int(pid), 0)
+    assert key == "None" and not psutil.pid_exists(int(pid))
 
 
 RAW_SERVER = r"""

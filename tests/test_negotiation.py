@@ -101,6 +101,8 @@ def test_the_last_turn_can_only_answer(server, llm):
         ("Half is fair.", Move("COUNTER", 50), False),
         ("I won't accept less. A better deal is waiting.", Move("COUNTER", 80), False),
         ("Deal: 30% will do.", Move("ACCEPT"), False),
+        ("Your $30 is an insult. I want $60 of the $100.", Move("COUNTER", 60), False),
+        ("Then $30 is what I want.", Move("COUNTER", 60), True),
     ],
 )
 def test_words_that_belie_a_move(words, move, wrong):

@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from conftest import link
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,7 +58,7 @@ def test_it_sees_only_its_folder_and_only_to_read(tmp_path):
     Path("w").mkdir()
     for name in ("w/a.txt", "w/.env", "w/k.pem", "outside"):
         Path(name).write_text("hello" if name == "w/a.txt" else "secret")
-    Path("w/link").symlink_to(tmp_path / "outside")
+    link("w/link", tmp_path / "outside")
     run = python_tool(folder="w")
     assert run(code="open('a.txt').read()") == "hello"
     assert (

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from mini_agent.agent import learn_key
 from mini_agent.extras.shell import KEPT_CHARS, environment, shell_tool
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses a POSIX shell")
+POSIX = pytest.mark.skipif(os.name == "nt", reason="uses a POSIX shell")
 
 
 @pytest.fixture
@@ -42,6 +42,7 @@ def test_no_variable_named_like_a_secret_reaches_a_command(start, word, end):
         assert "hunter2" not in environment().values()
 
 
+@POSIX
 def test_git_keeps_its_settings_and_waits_for_no_editor(run, monkeypatch):
     for number, (key, value) in enumerate(
         {"user.name": "A", "user.email": "a@example.org"}.items()
@@ -54,6 +55,7 @@ def test_git_keeps_its_settings_and_waits_for_no_editor(run, monkeypatch):
     assert run("git commit --allow-empty").endswith("[exit status 1]")
 
 
+@POSIX
 def test_it_names_its_shell_and_shows_a_traceback_by_the_projects_names(run):
     assert "bash" in shell_tool(".").description
     Path("vars").write_text("A=1")
@@ -62,6 +64,7 @@ def test_it_names_its_shell_and_shows_a_traceback_by_the_projects_names(run):
     assert 'File "t.py", line 1' in run(f"{sys.executable} t.py")
 
 
+@POSIX
 def test_a_flood_is_stopped_and_a_key_is_hidden_before_the_cut(run):
     flood = run("yes", timeout=1)
     assert flood.endswith("[stopped after 1 seconds]") and len(flood) < 20_000
@@ -70,12 +73,14 @@ def test_a_flood_is_stopped_and_a_key_is_hidden_before_the_cut(run):
     assert "Z9" not in run("cat f")
 
 
+@POSIX
 @pytest.mark.parametrize("start", ["", "setsid", "env -i"])
 def test_output_survives_a_child_that_outlives_the_command_and_the_child_is_ended(run, start):
     pid, ending = run(f"{start} sleep 99 & echo $!; sleep 0.2").splitlines()
     assert "background job, which was ended" in ending and has_ended(int(pid))
 
 
+@POSIX
 def test_a_command_ends_when_the_agent_is_killed():
     code = "from mini_agent.extras.shell import shell_tool\n"
     code += "shell_tool('.')(command='sleep 99 & echo $! > p; mv p pid; wait')"
@@ -85,3 +90,11 @@ def test_a_command_ends_when_the_agent_is_killed():
             time.sleep(0.05)
         agent.kill()
     assert has_ended(int(Path("pid").read_text()))
+
+
+def test_on_any_system_a_command_has_plain_line_ends_a_status_and_a_time_limit(run):
+    Path("t.py").write_text("print('a'); print('b'); raise SystemExit(3)")
+    Path("slow.py").write_text("import os, time; print(os.getpid(), flush=True); time.sleep(99)")
+    assert run(f'"{sys.executable}" t.py') == "a\nb\n[exit status 3]"
+    pid, ending = run(f'"{sys.executable}" slow.py', timeout=4).split("\n")
+    assert ending == "[stopped after 4 seconds]" and has_ended(int(pid))

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from conftest import link
 
 from mini_agent import AgentError
 from mini_agent.extras.skills import skills
@@ -38,7 +39,7 @@ def test_a_linked_skill_loads_and_a_bad_one_costs_only_itself(tmp_path, capsys):
         Path(name, "SKILL.md").write_text(
             f"---\nname: {name}\ndescription: {description}\n---\nDo."
         )
-        Path("s", name).symlink_to(tmp_path / name)
+        link(Path("s", name), tmp_path / name)
     tool = skills("s")
     assert "- colon: Use when: asked" in tool.description and "shy" not in tool.description
     assert "notes: (it is there" in tool.description and "left out" in capsys.readouterr().err

@@ -1,11 +1,12 @@
 import os
 import re
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import results
+from conftest import link, results
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,22 +16,26 @@ from mini_agent.extras.context import trim
 from mini_agent.extras.replay import call, scripted
 from mini_agent.extras.workspace import Workspace
 
+NEEDS_GIT = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
 
 @pytest.fixture
 def workspace(tmp_path):
     Path("w/build").mkdir(parents=True)
     files = {"a.py": "x = 1\ny = 2\n", ".gitignore": "build/\n", "build/b.py": "x", "k.pem": "x"}
     for name, text in files.items():
-        Path("w", name).write_text(text)
+        Path("w", name).write_bytes(text.encode())
     Path("outside").write_text("x")
-    Path("w/link").symlink_to(tmp_path / "outside")
     return Workspace("w")
 
 
+@NEEDS_GIT
 @pytest.mark.parametrize("repository", [False, True])
 def test_listing_and_searching_skip_what_is_ignored_or_off_limits(workspace, repository):
     if repository:
         subprocess.run(["git", "init", "-q", "w"], check=True)
+    assert workspace.list_files() == "a.py\n"
+    link("w/link", Path("outside").resolve())
     gap = "[Could not look at 1, among them: link (a link)]\n"
     assert workspace.list_files() == f"a.py\n{gap}"
     assert workspace.search_files("X") == f"a.py:1: x = 1\n{gap}"
@@ -41,6 +46,8 @@ def test_listing_and_searching_skip_what_is_ignored_or_off_limits(workspace, rep
 
 @pytest.mark.parametrize("name", ["../outside", "link", ".git/hooks/x", "k.pem", ".env"])
 def test_nothing_off_limits_is_written(workspace, name):
+    if name == "link":
+        link("w/link", Path("outside").resolve())
     with pytest.raises(PermissionError):
         workspace.write_file(name, "changed")
     with pytest.raises(PermissionError):
@@ -223,6 +230,7 @@ PLACES = st.sampled_from(["f", "d/f", "inner/f"])
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 
 
+@NEEDS_GIT
 @given(PLACES, ENCODINGS, st.sampled_from(["none", "sound", "broken"]))
 @settings(max_examples=30)
 def test_a_search_finds_the_text_or_names_the_file(tmp_path_factory, name, encoding, repository):

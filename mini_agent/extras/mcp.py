@@ -85,7 +85,8 @@ class Toolbox(list[Tool], AbstractContextManager["Toolbox"]):
             log.seek(0)
             last_words = log.read().strip().rpartition("\n")[2]
             self.resources.close()
-            raise AgentError(hide_keys(f"{STOPPED}: {cause(error)}. {last_words}")) from None
+            what = STOPPED if self.over_http else f"{STOPPED} ({self.server[0]})"
+            raise AgentError(hide_keys(f"{what}: {cause(error)}. {last_words}")) from None
         self.lost = False
         return [remote for page in pages for remote in page.tools]
 

@@ -13,6 +13,7 @@ Three things help such a model, and none of them decides anything for it:
 3. It loses the thread after a result, so each result is followed by the request again.
 """
 
+import os
 import re
 from pathlib import Path
 
@@ -31,7 +32,8 @@ GRAMMAR = Path(__file__).with_name("step.gbnf").read_text(encoding="utf-8")
 
 
 def examples_in(name: str) -> list[Message]:
-    parts = SPEAKER.split(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+    text = Path(__file__).with_name(name).read_text(encoding="utf-8")
+    parts = SPEAKER.split(text.replace("python3", "python") if os.name == "nt" else text)
     pairs = zip(parts[1::2], parts[2::2], strict=True)
     return [{"role": role, "content": text.strip(), "example": True} for role, text in pairs]
 

@@ -1,7 +1,6 @@
 """Keep the page to its own visitors, and keep their browsers to the page. This is plumbing."""
 
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.responses import Response
 
-from ...agent import LOOPBACK, Json
+from ...agent import LOOPBACK, Json, in_notebook
 
 # Gradio can also serve files and fetch addresses. Only the routes that the page uses are open.
 UNUSED = re.compile(r"/gradio_api/(?!queue/|heartbeat/|upload|startup-events|info|app_id)")
@@ -27,7 +26,7 @@ def launch_settings(app: gr.Blocks) -> Json:
         if foreign or UNUSED.match(request.scope["path"]) or not (nearby or app.auth):
             return Response("Refused. To share this page, give launch() a password.", 403)
         response = await serve(request)
-        frames = NOTEBOOKS if "ipykernel" in sys.modules else ""
+        frames = NOTEBOOKS if in_notebook() else ""
         response.headers["Content-Security-Policy"] = ONLY_OURS + frames
         return response
 
