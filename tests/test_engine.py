@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from conftest import SMOL, results, shared
@@ -44,7 +45,7 @@ def test_it_splits_text_as_its_publishers_tokenizer_does():
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
 
-    theirs = Tokenizer.from_file(hf_hub_download(SMOL, "tokenizer.json"))
+    theirs = Tokenizer.from_file(hf_hub_download(SMOL, "tokenizer.json")).compile()
     for text in ("Việt Nam có nhiều việc làm.", "Türkiye'nin başkenti neresidir? 1234567"):
         assert tokens(text) == list(theirs.encode(text).ids)
 
@@ -125,9 +126,8 @@ def templated(request):
     return Server(request.param, find_weights(SMOL), template)
 
 
-@pytest.mark.parametrize("streams", [False, True])
-def test_two_typed_calls_at_once_go_through_the_template(templated, streams):
-    orders, pieces = [], []
+def test_two_typed_calls_at_once_go_through_the_template(templated):
+    orders = []
 
     def order(note: str, count: int, tags: list[str]):
         orders.append((note, count, tags))
@@ -135,26 +135,36 @@ def test_two_typed_calls_at_once_go_through_the_template(templated, streams):
 
     form = CALLS[templated.name]
     calls = [form.format(note=NOTE, quoted=json.dumps(NOTE), count=count) for count in (2, 3)]
-    replies = ["\n".join(calls), "Both are in."]
-
-    def dictated(messages, **options):
-        return dictate(templated, replies.pop(0), messages, options)
-
-    agent = MiniAgent(
-        model=streaming(dictated, pieces.append) if streams else dictated, tools=[order]
-    )
+    agent = MiniAgent(model=dictated(templated, "\n".join(calls), "Both are in."), tools=[order])
     assert agent.run("Order twice.") == "Both are in."
     assert orders == [(NOTE, 2, ["x"]), (NOTE, 3, ["x"])]
     assert json.loads(agent.messages[2]["tool_calls"][0]["function"]["arguments"])["count"] == 2
-    assert not streams or "".join(pieces).strip() == "Both are in."
     laid_out = templated.http.post("/apply-template", json={"messages": agent.messages[:-1]})
     assert laid_out.json()["prompt"].count("<ok> & done") == 2
 
+    # The engine leaves dictated text out of a stream. So here the model has a reply to copy.
+    turn, pieces = agent.messages[1:], []
+    options = {"tools": [agent.tools["order"].to_openai_schema()], "temperature": 0}
+    streamed = streaming(partial(templated, max_tokens=200, **options), pieces.append)
+    again = streamed([agent.messages[0], *turn, turn[0]])
+    assert [call["function"] for call in again["tool_calls"]] == [
+        call["function"] for call in turn[1]["tool_calls"]
+    ]
+    answer = streamed([agent.messages[0], *turn, *turn[:-1]])
+    assert len(pieces) > 1 and "".join(pieces) == answer["content"]
 
-def dictate(server, text, messages, options):
-    """Let the engine lay out the request and read the reply, but allow it only one text."""
-    only = f"root ::= {json.dumps(text)}"
-    return server(messages, **options, grammar=only)
+
+def dictated(server, *texts):
+    """The engine takes each text for the start of its own reply, and may only end it."""
+    remaining = list(texts)
+    end = {"content": "<|im_end|>", "parse_special": True}
+    (token,) = server.http.post("/tokenize", json=end).json()["tokens"]
+
+    def model(messages, **options):
+        begun = {"role": "assistant", "content": remaining.pop(0)}
+        return server([*messages, begun], logit_bias=[[token, 100]], **options)
+
+    return model
 
 
 def test_typed_answers_and_the_negotiations_schema_hold_under_the_template(templated):
