@@ -1059,7 +1059,7 @@ class Connection:
 
     def __init__(self, model: Any, url: Any, key: Any, options: Json, api: str = CHAT):
         self.given, self.options, self.api = (model, url, key), options, api
-        self.client: Any = None
+        self.is_open = False
 
     @cached_property
     def extra(self) -> Model | None:
@@ -1077,11 +1077,12 @@ class Connection:
         return responses.responses(*self.given, **self.options)
 
     def open(self) -> Connection:
-        if not self.client:
+        if not self.is_open:
             self.provider, self.model, self.url, key = find_provider(*self.given)
             self.name = server_name(self.model, self.url)
             self.refused = ["reasoning_effort"] * self.model.startswith(("gpt-5.6", "gpt-6"))
             self.client = new_client(self.url, key, pick(self.options, *FOR_CLIENT))
+            self.is_open = True
         return self
 
     def post(self, request: Json, respell: Function = dict) -> Any:
@@ -1106,7 +1107,7 @@ class Connection:
                 request["messages"] = [*request["messages"], complaint]
             elif not self.learn(why, request):
                 break
-        self.client = None  # The next call reads the settings, so a corrected key works.
+        self.is_open = False  # The next call reads the settings, so a corrected key works.
         advice = next((ADVICE[sign] for sign in ADVICE if re.search(sign, why, re.I)), "try again")
         raise AgentError(f"{self.name} failed ({why:.600}); {advice}.")
 

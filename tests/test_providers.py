@@ -75,6 +75,16 @@ def test_a_key_corrected_in_dotenv_is_used_and_never_shown(server, agent, tmp_pa
     assert server.headers[1]["authorization"] == "Bearer corrected-key"
 
 
+def test_one_agents_failure_does_not_break_anothers_request(server, llm):
+    connection = llm.connection.open()  # One thread has got this far...
+    server.play(failure(401, "no"), "Hello.")
+    with pytest.raises(AgentError, match="401"):  # ...when another's request fails.
+        llm([{"role": "user", "content": "Hi"}])
+    assert connection.post({"model": "m", "messages": [{"role": "user", "content": "Hi"}]})[
+        "choices"
+    ]
+
+
 def test_a_key_in_a_tool_result_is_hidden(monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("GROQ_API_KEY", KEY)
     (tmp_path / "notes.txt").write_text(KEY)

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 
 from mini_agent import AgentError, MiniAgent
 from mini_agent.agent import learn_key
-from mini_agent.extras.context import trim
+from mini_agent.extras.context import compact, trim
+from mini_agent.extras.react import react
 from mini_agent.extras.replay import call, scripted
 from mini_agent.extras.workspace import Workspace
 
@@ -127,6 +129,27 @@ def test_a_line_is_overwritten_only_if_the_model_was_sent_it(tmp_path_factory, m
     play(Workspace(folder), *moves, wrap=watched)
     known = "".join(sent[:-1]) + (folder / "f").read_text()
     assert all(f"end{number}." in known for number in range(1, 46))
+
+
+@pytest.mark.parametrize("shorten", [trim, compact])
+@pytest.mark.parametrize("order", ["inside react", "outside react", "twice"])
+def test_a_page_that_was_cut_is_not_seen_whatever_the_order_of_wrappers(workspace, shorten, order):
+    Path("w/f").write_text(before := "".join(f"line {number}\n" for number in range(1200)))
+    actions = [{"name": "read_local_file", "arguments": {"filepath": "f"}}]
+    actions += [{"name": "write_file", "arguments": {"filepath": "f", "content": "gone"}}]
+    steps = [json.dumps({"action": action}) for action in [*actions, {"answer": "Done."}]]
+
+    def llm(messages, **options):
+        return {"content": "Notes." if "private" in messages[-1] else steps.pop(0)}
+
+    model = {
+        "inside react": react(shorten(llm, 3000)),
+        "outside react": shorten(react(llm), 3000),
+        "twice": shorten(react(shorten(llm, 50_000)), 3000),
+    }[order]
+    agent = MiniAgent(model=model, tools=workspace.tools)
+    agent.run("Replace f.")
+    assert "have not seen" in results(agent)[1] and Path("w/f").read_text() == before
 
 
 def test_a_file_that_was_read_whole_can_be_replaced_and_the_loss_is_counted(workspace):

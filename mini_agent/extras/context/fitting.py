@@ -69,6 +69,9 @@ def send(llm: Model, sent: list[Message], talk: list[Message], room: int, option
     if (excess := size(sent) - room) > 0:
         over = f"The prompt and the latest step are about {excess:,} tokens over the limit."
         raise AgentError(f"{over} Shorten the prompt, or raise max_tokens (--context).")
-    uncut = set(map(id, talk))
-    ids = [each["tool_call_id"] for each in sent if each["role"] == "tool" and id(each) in uncut]
-    return {"saw_whole": ids} | llm(sent, **options)
+    uncut, reply = set(map(id, talk)), llm(sent, **options)
+    # Inside `react`, a result travels as an aside that points back to it.
+    results = [each.get("result", each) for each in sent if id(each) in uncut]
+    ids = [each["tool_call_id"] for each in results if each["role"] == "tool"]
+    inside = reply.get("saw_whole", ids)  # Another wrapper may have cut more.
+    return reply | {"saw_whole": [each for each in ids if each in inside]}

@@ -46,7 +46,7 @@ def react(llm: Model, guided: bool = False) -> Model:
             try:
                 step = as_message(form.read_step(text), registry)
                 costs = {"usage": total_usage(replies), "notes": notes}
-                return step | pick(reply, "provider", "model") | costs
+                return step | pick(reply, "provider", "model", "saw_whole") | costs
             except ValueError as error:  # Its form is wrong: show it that, and ask again.
                 problem = str(error)
             notes.append(("react", f"sent back {text:.300}\nbecause: {problem}"))
