@@ -49,7 +49,8 @@ def play(
         show(turn)
         if turn.move is None or turn.move.keep is None:
             break
-        table = Table(pot, table.turns_left - 1, pot - turn.move.keep, " ".join(turn.said.split()))
+        heard = " ".join(turn.said.split()) or f"I want ${turn.move.keep}"
+        table = Table(pot, table.turns_left - 1, pot - turn.move.keep, heard)
     if turn.move == Move("ACCEPT") and table.offered is not None:
         mine, theirs = table.offered, pot - table.offered
         game.payoffs = (theirs, mine) if number % 2 else (mine, theirs)

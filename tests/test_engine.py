@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import pytest
 from conftest import SMOL, results, shared
@@ -126,8 +125,9 @@ def templated(request):
     return Server(request.param, find_weights(SMOL), template)
 
 
-def test_two_typed_calls_at_once_go_through_the_template(templated):
-    orders = []
+@pytest.mark.parametrize("streams", [False, True])
+def test_two_typed_calls_at_once_go_through_the_template(templated, streams):
+    orders, pieces = [], []
 
     def order(note: str, count: int, tags: list[str]):
         orders.append((note, count, tags))
@@ -135,23 +135,14 @@ def test_two_typed_calls_at_once_go_through_the_template(templated):
 
     form = CALLS[templated.name]
     calls = [form.format(note=NOTE, quoted=json.dumps(NOTE), count=count) for count in (2, 3)]
-    agent = MiniAgent(model=dictated(templated, "\n".join(calls), "Both are in."), tools=[order])
+    model = dictated(templated, "\n".join(calls), "Both are in.")
+    agent = MiniAgent(model=streaming(model, pieces.append) if streams else model, tools=[order])
     assert agent.run("Order twice.") == "Both are in."
     assert orders == [(NOTE, 2, ["x"]), (NOTE, 3, ["x"])]
     assert json.loads(agent.messages[2]["tool_calls"][0]["function"]["arguments"])["count"] == 2
     laid_out = templated.http.post("/apply-template", json={"messages": agent.messages[:-1]})
     assert laid_out.json()["prompt"].count("<ok> & done") == 2
-
-    # The engine leaves dictated text out of a stream. So here the model has a reply to copy.
-    turn, pieces = agent.messages[1:], []
-    options = {"tools": [agent.tools["order"].to_openai_schema()], "temperature": 0}
-    streamed = streaming(partial(templated, max_tokens=200, **options), pieces.append)
-    again = streamed([agent.messages[0], *turn, turn[0]])
-    assert [call["function"] for call in again["tool_calls"]] == [
-        call["function"] for call in turn[1]["tool_calls"]
-    ]
-    answer = streamed([agent.messages[0], *turn, *turn[:-1]])
-    assert len(pieces) > 1 and "".join(pieces) == answer["content"]
+    assert not streams or "".join(pieces).strip() == "Both are in."
 
 
 def dictated(server, *texts):
@@ -162,7 +153,7 @@ def dictated(server, *texts):
 
     def model(messages, **options):
         begun = {"role": "assistant", "content": remaining.pop(0)}
-        return server([*messages, begun], logit_bias=[[token, 100]], **options)
+        return server([*messages, begun], logit_bias=[[token, 100]], echo=True, **options)
 
     return model
 

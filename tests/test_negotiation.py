@@ -102,6 +102,9 @@ def test_the_last_turn_can_only_answer(server, llm):
         ("I won't accept less. A better deal is waiting.", Move("COUNTER", 80), False),
         ("Deal: 30% will do.", Move("ACCEPT"), False),
         ("Your $30 is an insult. I want $60 of the $100.", Move("COUNTER", 60), False),
+        ("I want $80, and I'll take it or leave it.", Move("COUNTER", 80), False),
+        ("I'll take the $75 and leave you $25.", Move("COUNTER", 75), False),
+        ("I'll take the $30.", Move("COUNTER", 75), True),
         ("Then $30 is what I want.", Move("COUNTER", 60), True),
     ],
 )
@@ -115,6 +118,7 @@ def test_such_words_are_sent_back_and_never_heard(server, llm):
     result = game(llm)
     assert [(turn.said, turn.reasks) for turn in result.turns] == [("", 2), ("Fine.", 1)]
     assert result.payoffs == (80, 20) and "70%" not in str(server.requests[3])
+    assert 'They say: "I want $80"' in server.requests[3]["messages"][-1]["content"]
 
 
 def test_a_structured_move_stands_beside_mere_talk(server, llm):
