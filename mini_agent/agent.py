@@ -589,7 +589,7 @@ MAX_THREADS, ASYNC_THREAD = 32, "async tools"
 # of calls. None of it outlasts the call. Whatever must last is a field of a message.
 #
 #   agent         whose trace to print, and whose person to ask
-#   ask_person    how the chat or the page asks, for any agent with no way of its own
+#   ask_person    how the chat asks, for any agent with no way of its own
 #   base_dir      the folder that read_local_file keeps to
 #   results       the tool messages being filled in: two, if an agent is another's tool
 #   approved      the (name, arguments) that the person has just said yes to

@@ -26,7 +26,6 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add("question", nargs="*", help="leave it out to chat; piped text goes with it")
     add("--model", help="gpt-6-luna, gemini, ollama:qwen3:4b, responses:NAME, local, ...")
     add("--tools", metavar="FILE.py", help="use the public functions in this file as the tools")
-    add("--web", action="store_true", help="open a page that steps, instead of the chat")
     add("--quiet", action="store_true", help="do not show the trace")
     add("--code", action="store_true", help="be a coding agent in this folder; it asks first")
     add("--react", action="store_true", help="use tools through JSON, for a model without tools")
@@ -41,8 +40,6 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     args = parser.parse_args(argv)
     if args.mcp_token and sum(server.startswith("http") for server in args.mcp) != 1:
         parser.error("--mcp-token needs exactly one --mcp URL, so that no other server gets it")
-    if args.web and (args.question or args.conversation or args.trace):
-        parser.error("--web takes no question, --conversation or --trace: use the page's buttons")
     files = [Path(name).resolve() for name in (args.conversation, args.memory, args.trace) if name]
     if len(set(files)) < len(files):
         parser.error("--conversation, --memory and --trace each need a file of their own")
@@ -74,14 +71,12 @@ def gather_tools(args: argparse.Namespace, resources: ExitStack) -> list[Tool]:
     return tools
 
 
-def build_agent(
-    args: argparse.Namespace, tools: list[Tool], llm: Model | None = None
-) -> tuple[MiniAgent, Workspace | None]:
-    agent = MiniAgent(model=llm, tools=[] if args.tools else None)
+def build_agent(args: argparse.Namespace, tools: list[Tool]) -> tuple[MiniAgent, Workspace | None]:
+    agent = MiniAgent(tools=[] if args.tools else None)
     if project := Workspace(".", ask=True) if args.code else None:
         from .extras.coding import coding_agent
 
-        agent = coding_agent(project, llm)
+        agent = coding_agent(project)
         tools = [tool for tool in tools if tool.function is not read_local_file]  # It has its own.
     agent.verbose = agent.verbose and not args.quiet
     for tool in [*agent.tools.values(), *tools]:
@@ -111,13 +106,7 @@ def converse(args: argparse.Namespace, resources: ExitStack) -> int:
             tracing.save_page(agent, args.trace)
 
     question = "\n\n".join([" ".join(args.question), piped_text()]).strip() if args.question else ""
-    agent, project = build_agent(args, tools := gather_tools(args, resources))
-    if args.web:
-        from .extras.web import web_app
-
-        llm = build_model(args, agent)
-        web_app(lambda: build_agent(args, tools, llm)[0]).launch(inbrowser=True)
-        return 0
+    agent, project = build_agent(args, gather_tools(args, resources))
     if args.conversation:
         resources.enter_context(only_writer(args.conversation))
         if has_content(args.conversation):

@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -78,14 +77,6 @@ def llm(server):
 @pytest.fixture
 def agent(llm):
     return MiniAgent(model=llm)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def shared(name):

@@ -15,7 +15,7 @@ from mini_agent import AgentError, MiniAgent, calculator
 from mini_agent.extras.command import run_command
 from mini_agent.extras.local import cache_folder
 
-MODULES = "xllamacpp gguf sqlite_vec apsw mcp pydantic_monty opentelemetry gradio jupyterlab"
+MODULES = "xllamacpp gguf sqlite_vec apsw mcp pydantic_monty opentelemetry jupyterlab"
 DISK_GB, MEMORY_GB, SLOW_SECONDS = 10, 5, 30
 INSTEAD = "You can still follow everything by adding --recorded, or with a key in .env."
 

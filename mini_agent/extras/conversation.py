@@ -41,13 +41,9 @@ def save(agent: MiniAgent, path: str | Path) -> None:
     """Write the conversation. An existing file is replaced only if it is a conversation too."""
     if has_content(path):
         read(path)
-    write_atomically(path, as_json(agent))
-
-
-def as_json(agent: MiniAgent) -> str:
     # JSON has one kind of text, so a Failure needs a field.
     messages = [each | {"failed": True} if has_failed(each) else each for each in agent.messages]
-    return hide_keys(dumps({**HEADER, "messages": messages}, indent=1)) + "\n"
+    write_atomically(path, hide_keys(dumps({**HEADER, "messages": messages}, indent=1)) + "\n")
 
 
 def load(agent: MiniAgent, path: str | Path) -> None:
