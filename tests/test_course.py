@@ -127,6 +127,23 @@ def test_an_edit_that_leaves_the_recording_says_what_to_do(number, old, tmp_path
     assert run.returncode == 1 and "run this again without" in run.stderr
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("book,price\nAtlas,$32.00\nDiary,$8.50\n", "Column price has '$32.00'"),
+        ("book,price\nAtlas,32\nDiary,8.5\nMap,n/a\n", "Column price has 'n/a'"),
+        ("Sales,,\nbook,copies,price\nAtlas,2,32\n", "names every column once"),
+        ("", "names every column once"),
+    ],
+)
+def test_a_csv_that_would_be_summed_wrongly_is_refused(text, said, tmp_path):
+    (tmp_path / "mine.csv").write_text(text, encoding="utf-8")
+    source = lesson(17).read_text(encoding="utf-8")
+    edited = tmp_path / lesson(17).name
+    edited.write_text(source.replace('FOLDER / "sales.csv"', 'Path("mine.csv")'), encoding="utf-8")
+    assert said in replay(edited).stderr
+
+
 @BOTH_WAYS
 @pytest.mark.parametrize("number", EXERCISES)
 def test_a_solution(number, how, monkeypatch, capsys):

@@ -13,20 +13,27 @@ from mini_agent.extras.evals import evaluate
 
 DATA = FOLDER / "sales.csv"  # Put your own here: a SQLite file, or a CSV in UTF-8 with commas.
 NUMBER = re.compile(r"(-?(0|[1-9]\d*)(\.\d+)?)?")  # 12.50, or an empty cell. 007 is a code.
+AMOUNT = re.compile(r"[$€£]? ?-?[\d,]+(\.\d+)? ?[%€]?")  # What a person takes for a number: $1,200.
+
+
+def column_for(name: str, *cells: str) -> str:
+    odd = [cell for cell in cells if not NUMBER.fullmatch(cell)]
+    unsummable = [cell for cell in odd if not cell.isdigit()]  # SQLite adds up "$5" as 0.
+    if unsummable and sum(bool(AMOUNT.fullmatch(cell)) for cell in cells) > len(cells) / 2:
+        raise ValueError(f"Column {name} has {unsummable[0]!r}. Write plain numbers, as in 1200.5.")
+    plain_name = re.sub(r"\W", "_", name)  # A model forgets to quote "unit price".
+    return f'"{plain_name}" {"TEXT COLLATE NOCASE" if odd else "NUMERIC"}'
 
 
 def open_data(path: Path) -> sqlite3.Connection:
     if path.suffix.lower() != ".csv":
         return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
     with path.open(encoding="utf-8-sig", newline="") as file:
-        names, *rows = ([cell.strip() for cell in row] for row in csv.reader(file) if any(row))
-    if len(names) < 2 or any(len(row) != len(names) for row in rows):
-        raise ValueError(f"{path} needs commas, and as many cells in each row as in its first.")
-    columns = []
-    for name, *cells in zip(names, *rows, strict=True):
-        kind = "NUMERIC" if all(map(NUMBER.fullmatch, cells)) else "TEXT COLLATE NOCASE"
-        plain_name = re.sub(r"\W", "_", name)  # A model forgets to quote "unit price".
-        columns.append(f'"{plain_name}" {kind}')
+        lines = [[cell.strip() for cell in row] for row in csv.reader(file)]
+    names, *rows = list(filter(any, lines)) or [[]]
+    if len(set(names)) < max(len(names), 2) or any(len(row) != len(names) for row in rows):
+        raise ValueError(f"{path} needs commas, and a first row that names every column once.")
+    columns = [column_for(*column) for column in zip(names, *rows, strict=True)]
     database = sqlite3.connect(":memory:")
     database.execute(f"CREATE TABLE data ({', '.join(columns)})")
     marks = ", ".join(["NULLIF(?, '')"] * len(names))
