@@ -239,8 +239,8 @@ class MiniAgent:
         if user_prompt is not None:
             if reset or not self.messages:
                 self.messages = self._new_conversation()
-            self.messages.extend(close_turn(self.messages))  # Nothing, unless it was interrupted.
-            self.messages.append({"role": "user", "content": user_prompt})
+            loose_ends = close_turn(self.messages)  # None, unless the last turn was interrupted.
+            self.messages.extend([*loose_ends, {"role": "user", "content": user_prompt}])
         if not self.messages or self.messages[-1]["role"] == "system":
             raise AgentError("There is no conversation to go on from. Give run() a prompt.")
 
