@@ -1080,6 +1080,8 @@ class Connection:
         if not self.is_open:
             self.provider, self.model, self.url, key = find_provider(*self.given)
             self.name = server_name(self.model, self.url)
+            path, mark, query = self.url.partition("?")  # The SDK is slow to join these itself.
+            self.address = f"{path.rstrip('/')}/{self.api}{mark}{query}"
             self.refused = ["reasoning_effort"] * self.model.startswith(("gpt-5.6", "gpt-6"))
             self.client = new_client(self.url, key, pick(self.options, *FOR_CLIENT))
             self.is_open = True
@@ -1151,7 +1153,7 @@ class Connection:
             data = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         # client.chat.completions.create() calls this too, but here all is plain JSON.
         how = {"headers": unwanted | headers, "params": query}
-        post = partial(self.client.post, self.api, content=data, cast_to=str, options=how)
+        post = partial(self.client.post, self.address, content=data, cast_to=str, options=how)
         if read_stream := in_scope("read_stream"):
             chunks = post(stream=True, stream_cls=openai.Stream[object])
             response = read_stream(chunks, request, self.api)

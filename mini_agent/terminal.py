@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 from .agent import KNOWN_KEYS, AgentError, Json, Message, Model, ask_in_terminal, notice, printable
-from .extras.streaming import streaming
 
 MAX_CHARS = 10_000_000
 
@@ -52,6 +51,8 @@ def ask_afresh(name: str, arguments: Json, preview: str) -> bool | str:
 
 def writing_as_it_goes(llm: Model) -> Model:
     """Make a model write its words to stdout, and end its line however it stops."""
+    from .extras.streaming import streaming  # It imports openai, which --help should not wait for.
+
     screen, held, wrote = sys.stdout, "", False
 
     def write(text: str) -> None:

@@ -110,6 +110,7 @@ class Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.requests.append(request)
         server.headers.append({name.lower(): value for name, value in self.headers.items()})
+        server.paths.append(self.path)
         try:
             server.check(request)
             reply = server.replies.popleft() if server.replies else server.otherwise
@@ -151,6 +152,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies, self.requests, self.headers, self.refused = deque(), [], [], []
+        self.paths = []
         self.pages = {}  # What a GET finds, by path.
         self.check, self.otherwise = check, failure(400, "the script ran out")
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()

@@ -164,3 +164,8 @@ def test_the_demo_finds_its_file_and_goes_on_without_search(server, capsys):
     assert demo.main(["1", "2"]) == 0
     out = capsys.readouterr().out
     assert out.count("Search was unreachable") == 1 and "Harbour Lane" in out
+
+
+def test_the_command_starts_without_importing_openai():
+    code = "import sys, mini_agent.cli; print('openai' in sys.modules)"
+    assert check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -308,6 +308,12 @@ def test_deepseek_takes_over_in_the_middle_of_a_turn(server):
     assert server.requests[0]["messages"][2]["reasoning_content"] == ""
 
 
+def test_a_base_url_may_have_a_query(server):
+    server.play("Hello.")
+    MiniAgent(model=OpenAILLM("m", f"{server.url}/?api-version=1")).run("Hi")
+    assert server.paths == ["/v1/chat/completions?api-version=1"]
+
+
 def test_the_sdks_options_do_what_they_do_there(server, monkeypatch):
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Ambient: 1")
     server.play(failure(401, "bad header-secret-123"))
