@@ -131,7 +131,7 @@ SPELLED = re.compile(rf"\b({'|'.join(TENS)})(?:[- ]({'|'.join(UNITS)}))?\b")  # 
 FIGURE = re.compile(r"(\d{1,9}) ?(%|percent)?")  # 70, or 70%
 EVEN = re.compile(r"\bhalf\b|\b(evenly|equally)\b|\b(even|equal) (split|share)|down the middle")
 AGREES = re.compile(  # "I'll take it", but not "I'll take the 75" or "take it or leave it".
-    r"\bi('ll| will)? (accept|agree|take (it|that|the|your)(?! \d| or leave))\b"
+    r"\bi('ll| will)? (accept|agree|(take|settle for) (it|that|the|your)(?! \d| or leave))\b"
     r"|\bit's a deal\b|^deal\b"
 )
 REFUSES = re.compile(

@@ -105,6 +105,7 @@ def test_the_last_turn_can_only_answer(server, llm):
         ("I want $80, and I'll take it or leave it.", Move("COUNTER", 80), False),
         ("I'll take the $75 and leave you $25.", Move("COUNTER", 75), False),
         ("I'll take the $30.", Move("COUNTER", 75), True),
+        ("A generous offer. I'll settle for that.", Move("COUNTER", 70), True),
         ("Then $30 is what I want.", Move("COUNTER", 60), True),
     ],
 )
