@@ -49,7 +49,7 @@ def test_otherwise_the_first_choice_is_fetched(hub):
 @pytest.mark.parametrize(("files", "why"), [(None, "HTTP 403"), ({FILE: b"junk"}, "Cannot load")])
 def test_if_it_is_refused_or_does_not_load_one_line_says_so(hub, files, why):
     if files and sys.platform == "win32" and "WINEPREFIX" in os.environ:
-        pytest.skip("under Wine, the engine hangs after it has failed to load a file")
+        pytest.skip("under Wine, the engine hangs when it shuts down")
     hub.repos[REPO] = files
     (line,) = [line for line in start(hub).stderr.splitlines() if f"Using {SMOL}" in line]
     assert why in line and SMOL in hub.asked[-1]
