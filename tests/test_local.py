@@ -1,6 +1,5 @@
 """Choosing and fetching the local model. test_engine.py runs it."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -48,8 +47,6 @@ def test_otherwise_the_first_choice_is_fetched(hub):
 
 @pytest.mark.parametrize(("files", "why"), [(None, "HTTP 403"), ({FILE: b"junk"}, "Cannot load")])
 def test_if_it_is_refused_or_does_not_load_one_line_says_so(hub, files, why):
-    if files and sys.platform == "win32" and "WINEPREFIX" in os.environ:
-        pytest.skip("under Wine, the engine hangs when it shuts down")
     hub.repos[REPO] = files
     (line,) = [line for line in start(hub).stderr.splitlines() if f"Using {SMOL}" in line]
     assert why in line and SMOL in hub.asked[-1]
