@@ -239,7 +239,8 @@ class MiniAgent:
         if user_prompt is not None:
             if reset or not self.messages:
                 self.messages = self._new_conversation()
-            loose_ends = close_turn(self.messages)  # None, unless the last turn was interrupted.
+            loose_ends = close_turn(self.messages)  # Empty, unless the last turn was interrupted.
+            # Both go in at once, so that Ctrl-C cannot come between them.
             self.messages.extend([*loose_ends, {"role": "user", "content": user_prompt}])
         if not self.messages or self.messages[-1]["role"] == "system":
             raise AgentError("There is no conversation to go on from. Give run() a prompt.")

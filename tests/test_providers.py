@@ -80,9 +80,8 @@ def test_one_agents_failure_does_not_break_anothers_request(server, llm):
     server.play(failure(401, "no"), "Hello.")
     with pytest.raises(AgentError, match="401"):  # ...when another's request fails.
         llm([{"role": "user", "content": "Hi"}])
-    assert connection.post({"model": "m", "messages": [{"role": "user", "content": "Hi"}]})[
-        "choices"
-    ]
+    request = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
+    assert connection.post(request)["choices"]
 
 
 def test_a_key_in_a_tool_result_is_hidden(monkeypatch, tmp_path, capsys):

@@ -19,7 +19,8 @@ AMOUNT = re.compile(r"[$€£]? ?-?[\d,]+(\.\d+)? ?[%€]?")  # What a person ta
 def column_for(name: str, *cells: str) -> str:
     odd = [cell for cell in cells if not NUMBER.fullmatch(cell)]
     unsummable = [cell for cell in odd if not cell.isdigit()]  # SQLite adds up "$5" as 0.
-    if unsummable and sum(bool(AMOUNT.fullmatch(cell)) for cell in cells) > len(cells) / 2:
+    amounts = [cell for cell in cells if AMOUNT.fullmatch(cell)]
+    if unsummable and len(amounts) > len(cells) / 2:
         raise ValueError(f"Column {name} has {unsummable[0]!r}. Write plain numbers, as in 1200.5.")
     plain_name = re.sub(r"\W", "_", name)  # A model forgets to quote "unit price".
     return f'"{plain_name}" {"TEXT COLLATE NOCASE" if odd else "NUMERIC"}'
@@ -30,8 +31,9 @@ def open_data(path: Path) -> sqlite3.Connection:
         return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = [[cell.strip() for cell in row] for row in csv.reader(file)]
-    names, *rows = list(filter(any, lines)) or [[]]
-    if len(set(names)) < max(len(names), 2) or any(len(row) != len(names) for row in rows):
+    names, *rows = list(filter(any, lines)) or [[]]  # An empty file has no names.
+    repeats_a_name = len(set(names)) < len(names)
+    if len(names) < 2 or repeats_a_name or any(len(row) != len(names) for row in rows):
         raise ValueError(f"{path} needs commas, and a first row that names every column once.")
     columns = [column_for(*column) for column in zip(names, *rows, strict=True)]
     database = sqlite3.connect(":memory:")
